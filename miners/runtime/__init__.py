@@ -1,0 +1,1 @@
+"""What all compiled code shares: compilation, threads, the memory budget and progress."""

@@ -1,0 +1,68 @@
+"""How kernels are compiled and cached. Every compiled function uses one of the three decorators here."""
+
+import contextlib
+import functools
+import hashlib
+import re
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import caching
+
+from miners.runtime import progress
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+_OWN_IMPORT = re.compile(rb"^from (miners[\w.]*) import", re.MULTILINE)
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls. It runs without the GIL and is cached on disk."""
+    return _cached(numba.njit(**_OPTIONS)(function))
+
+
+def kernel_with_gil(function: Function) -> Function:
+    """Compile a kernel that touches Python objects."""
+    return _cached(numba.njit(**(_OPTIONS | {"nogil": False}))(function))
+
+
+def helper(function: Function) -> Function:
+    """Compile a function that only kernels call. It can neither allocate nor return a new array.
+
+    In exchange it counts no references, which otherwise costs two atomic operations for each array in each call,
+    and it is inlined, so that passing a named tuple of arrays is free.
+    """
+    return cast(Function, numba.njit(**_OPTIONS, _nrt=False, no_cpython_wrapper=True, forceinline=True)(function))
+
+
+@functools.cache
+def _source_hash(module: str) -> bytes:
+    """Hash a module together with the modules of this package that it imports names from."""
+    source = Path(str(sys.modules[module].__file__)).read_bytes()
+    imported = [_source_hash(name.decode()) for name in _OWN_IMPORT.findall(source)]
+    return hashlib.blake2b(b"".join([source, *imported])).digest()
+
+
+class _SourceKeyedCache(caching.FunctionCache):  # type: ignore[misc]
+    """Numba's own stamp misses an edit to a callee in another file, and would then run old code."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        self._cache_file._source_stamp = _source_hash(function.__module__)
+
+    def load_overload(self, signature: object, context: object) -> object:
+        compiled = super().load_overload(signature, context)
+        if compiled is None:
+            progress.announce_compiling()
+        return compiled
+
+
+def _cached(dispatcher: Any) -> Any:
+    # Numba raises RuntimeError where no folder is writable; each process then compiles for itself.
+    with contextlib.suppress(RuntimeError):
+        dispatcher._cache = _SourceKeyedCache(dispatcher.py_func)
+    return dispatcher
