@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from miners.datasets.columns import Column, coded, even_bins, named_bins, plain
+from miners.errors import InputError
 
 # By the first folder of an entry's path, which is also its path in a mirror and in the cache.
 SERVERS = {
@@ -157,3 +158,10 @@ CATALOGUE = {
 def find_entry(name: str) -> Entry | None:
     """The entry of that name, in any letter case."""
     return next((entry for known, entry in CATALOGUE.items() if known.lower() == name.lower()), None)
+
+
+def require_entry(name: str) -> Entry:
+    entry = find_entry(name)
+    if entry is None:
+        raise InputError(f"the catalogue has no {name!r}; it has {', '.join(CATALOGUE)}")
+    return entry

@@ -6,7 +6,7 @@ from http import HTTPStatus
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from miners.datasets.catalogue import CATALOGUE, Entry, find_entry
+from miners.datasets.catalogue import Entry, require_entry
 from miners.errors import InputError, MinersError
 from miners.runtime import progress
 
@@ -30,9 +30,7 @@ def fetch(name: str) -> Path:
 
     MINERS_MIRROR, a folder or a URL, replaces the upstream servers. MINERS_CACHE replaces the cache folder.
     """
-    entry = find_entry(name)
-    if entry is None:
-        raise InputError(f"the catalogue has no {name!r}; it has {', '.join(CATALOGUE)}")
+    entry = require_entry(name)
     mirror = os.environ.get("MINERS_MIRROR", "")
     is_folder = bool(mirror) and urlsplit(mirror).scheme not in ("http", "https")
     if is_folder and (copy := Path(mirror.removeprefix("file://"), entry.path).expanduser()).is_file():

@@ -2,7 +2,6 @@
 
 from typing import NamedTuple
 
-import numpy as np
 from numpy.random import Generator
 
 from miners.runtime.arrays import Floats, Int32s, Int64s

@@ -1,0 +1,3 @@
+from miners.experiments.cli import main
+
+main()
