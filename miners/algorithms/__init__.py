@@ -1,0 +1,1 @@
+"""The miners. Each takes a `Query` apart from its own options, and returns `Itemsets`."""

@@ -1,0 +1,1 @@
+"""The default miner: a depth-first search over bit sets and row lists."""

@@ -1,0 +1,55 @@
+"""The inverted index: for each item, the rows that hold it."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from miners.runtime.arrays import Int32s, Int64s, Words
+from miners.runtime.jit import kernel
+from miners.runtime.threads import run_tasks, weighted_spans
+
+_ENTRIES_PER_CALL = 20_000_000
+
+
+class InvertedIndex(NamedTuple):
+    """The commonest items have bit sets, and the others have lists, so that its size follows the entries.
+
+    Item `i < len(bits)` has the bit set `bits[i]`. A later one has the ascending `rows[starts[i]:starts[i + 1]]`.
+    """
+
+    bits: Words
+    starts: Int64s
+    rows: Int32s
+
+
+def build_index(offsets: Int64s, items: Int32s, item_counts: Int64s, n_bit_sets: int) -> InvertedIndex:
+    """Index the items that `item_counts` covers, which may be only the first ones."""
+    starts = np.zeros(len(item_counts) + 1, np.int64)
+    np.cumsum(item_counts[n_bit_sets:], out=starts[n_bit_sets + 1 :])
+    bits = np.zeros((n_bit_sets, (len(offsets) + 62) // 64), np.uint64)
+    index = InvertedIndex(bits, starts, np.empty(starts[-1], np.int32))
+    cursors = starts[:-1].copy()
+    tasks = weighted_spans(offsets, _ENTRIES_PER_CALL)
+    run_tasks(lambda task: _index_rows(offsets, items, *task, index, cursors), tasks, 1, "indexing")
+    return index
+
+
+@kernel
+def _index_rows(offsets: Int64s, items: Int32s, start: int, stop: int, index: InvertedIndex, cursors: Int64s) -> None:
+    bits, rows = index.bits, index.rows
+    block = np.zeros(len(bits), np.uint64)  # 64 rows at a time, as the bit sets lie far apart in memory
+    for row in range(start, stop):
+        bit = np.uint64(1) << np.uint64(row & 63)
+        for entry in range(np.uint64(offsets[row]), np.uint64(offsets[row + 1])):
+            item = np.uint32(items[entry])
+            if item < len(block):
+                block[item] |= bit
+            elif item < len(cursors):
+                rows[np.uint64(cursors[item])] = row
+                cursors[item] += 1
+            else:
+                break
+        if row & 63 == 63 or row == stop - 1:
+            for common in range(len(block)):
+                bits[common, row >> 6] |= block[common]
+                block[common] = 0

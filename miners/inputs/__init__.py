@@ -1,0 +1,1 @@
+"""Turning Python objects into item codes."""

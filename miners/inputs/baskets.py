@@ -1,0 +1,99 @@
+"""Baskets: an iterable of iterables of labels, or an Arrow list column."""
+
+import itertools
+import reprlib
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from miners.errors import InputError
+from miners.inputs import objects
+from miners.inputs.encoded import Encoded
+from miners.labels import Labels
+from miners.runtime.threads import weighted_spans
+
+_ENTRIES_PER_CALL = 2_000_000
+_MOST_RECENT_SLOTS = 1 << 17
+_NOT_A_COLLECTION = (str, bytes, Mapping)  # iterable, but iterating would misread them
+
+
+def as_sequence(baskets: Any) -> Any:
+    """The baskets as a list or an Arrow array, either of which has a length."""
+    if _is_arrow(baskets) or type(baskets) is list:
+        return baskets
+    if hasattr(getattr(baskets, "dtype", None), "pyarrow_dtype"):
+        return baskets.array.__arrow_array__()
+    if hasattr(baskets, "columns"):  # a DataFrame with a basket in each row, padded with missing values
+        baskets = baskets.to_numpy(dtype=object)
+    if isinstance(baskets, _NOT_A_COLLECTION) or not isinstance(baskets, Iterable):
+        raise InputError(
+            f"expected baskets such as [['tea', 'milk'], ['tea']], not {reprlib.repr(baskets)}; "
+            "miners.datasets.read reads a file"
+        )
+    return baskets.tolist() if hasattr(baskets, "tolist") else list(baskets)
+
+
+def encode_baskets(baskets: Any) -> Encoded:
+    """None, NaN and the empty string are padding, not items."""
+    baskets = as_sequence(baskets)
+    offsets, codes, labels = _encode_arrow(baskets) if _is_arrow(baskets) else _encode_objects(baskets)
+    if padding := _padding_codes(list(labels)):
+        codes = np.where(np.isin(codes, padding), -1, codes)
+    return Encoded(offsets, codes, labels)
+
+
+def _is_arrow(baskets: object) -> bool:
+    return type(baskets).__module__.startswith("pyarrow")
+
+
+def _encode_objects(baskets: list[Any]) -> Encoded:
+    known = objects.KnownTypes()
+    offsets = np.zeros(len(baskets) + 1, np.int64)
+    if not objects.measure_baskets(id(baskets), known, offsets):
+        baskets = _as_tuples(baskets)
+        objects.measure_baskets(id(baskets), known, offsets)
+    codes = np.empty(offsets[-1], np.int32)
+    code_by_label: dict[Hashable, int] = defaultdict(itertools.count().__next__)
+    recent = np.zeros((min(_MOST_RECENT_SLOTS, 1 << len(codes).bit_length()), 2), np.int64)
+    for start, stop in weighted_spans(offsets, _ENTRIES_PER_CALL):
+        row = objects.encode_rows(id(baskets), start, stop, id(code_by_label), known, recent, offsets, codes)
+        if row < stop:
+            raise InputError(f"basket {row} holds an item that is not hashable: {reprlib.repr(baskets[row])}")
+    return Encoded(offsets, codes, list(code_by_label))
+
+
+def _as_tuples(baskets: list[Any]) -> list[tuple[Any, ...]]:
+    kinds = list(map(type, baskets))
+    wrong = [kind for kind in set(kinds) if issubclass(kind, _NOT_A_COLLECTION) or not issubclass(kind, Iterable)]
+    if wrong:
+        row = min(map(kinds.index, wrong))
+        raise InputError(f"basket {row} must be a list, tuple or set of items, not {reprlib.repr(baskets[row])}")
+    return list(map(np.ndarray.tolist if set(kinds) == {np.ndarray} and baskets[0].ndim else tuple, baskets))
+
+
+def _encode_arrow(baskets: Any) -> Encoded:
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    if not hasattr(baskets.type, "value_field"):
+        raise InputError(f"a column of baskets must hold lists, not {baskets.type}")
+    offsets = np.zeros(len(baskets) + 1, np.int64)
+    np.cumsum(np.asarray(pc.list_value_length(baskets).fill_null(0)), out=offsets[1:])
+    items = pc.list_flatten(baskets)
+    if pa.types.is_dictionary(items.type):  # its own dictionary may repeat a label, or differ between chunks
+        items = items.cast(items.type.value_type)
+    encoded = items.dictionary_encode()
+    if isinstance(encoded, pa.ChunkedArray):
+        encoded = encoded.combine_chunks()
+    return Encoded(offsets, encoded.indices.fill_null(-1).to_numpy(), encoded.dictionary.to_pylist())
+
+
+def _padding_codes(labels: Labels) -> list[int]:
+    if set(map(type, labels)) <= {int, str}:
+        return [labels.index("")] if "" in labels else []
+    import pandas as pd
+
+    cells = pd.Series(labels, dtype=object)
+    return [*np.flatnonzero(cells.isna() | cells.isin([""]))]

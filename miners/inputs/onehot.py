@@ -1,0 +1,138 @@
+"""One-hot input: a DataFrame, a NumPy array or a SciPy sparse matrix, with a column for each item."""
+
+from collections import Counter
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+import numpy as np
+
+from miners.errors import InputError
+from miners.inputs import bit_matrix
+from miners.inputs.canonical import Canonical, canonical, rank_items
+from miners.inputs.encoded import Encoded
+from miners.labels import Labels
+from miners.runtime.arrays import Bools, Int64s, Words
+from miners.runtime.threads import run_tasks, spans
+
+_CELLS_PER_TASK = 4_000_000
+_NUMERIC_KINDS = "biuf"
+
+
+def is_onehot(data: Any) -> bool:
+    """Whether a miner that is handed `data` should take it for a matrix rather than for baskets."""
+    if isinstance(data, np.ndarray):
+        return data.ndim == 2 and data.dtype.kind in _NUMERIC_KINDS
+    return hasattr(data, "tocsr") or (hasattr(data, "iloc") and data.ndim == 2)
+
+
+def canonical_onehot(
+    matrix: Any, labels: Sequence[Hashable] | None = None, min_count: int = 1, threads: int | None = None
+) -> Canonical:
+    """Every cell must be 0, 1, true or false. Columns are named by `labels`, the frame's header or their number."""
+    if not hasattr(matrix, "shape"):
+        matrix = np.asarray(matrix)
+    if len(matrix.shape) != 2:
+        raise InputError(f"one-hot data must have rows and columns, not the shape {matrix.shape}")
+    names = _column_names(matrix, labels)
+    if hasattr(matrix, "iloc"):
+        matrix = _frame_cells(matrix, names)
+    if hasattr(matrix, "tocsr"):
+        return canonical(_encode_sparse(matrix, names), min_count, threads)
+    return _canonical_dense(_as_bools(np.asarray(matrix), names), names, min_count, threads)
+
+
+def _column_names(matrix: Any, labels: Sequence[Hashable] | None) -> Labels:
+    if labels is None:
+        labels = matrix.columns.tolist() if hasattr(matrix, "columns") else range(matrix.shape[1])
+    names = list(labels)
+    if len(names) != matrix.shape[1]:
+        raise InputError(f"{len(names)} labels were given for {matrix.shape[1]} columns")
+    if len(set(names)) < len(names):
+        raise InputError(f"two one-hot columns are named {Counter(names).most_common(1)[0][0]!r}")
+    return names
+
+
+def _frame_cells(frame: Any, names: Labels) -> Any:
+    """The frame as a dense or sparse matrix, without a copy where it already is one."""
+    import pandas as pd
+
+    kinds = set(frame.dtypes.to_numpy())
+    if kinds and all(isinstance(kind, pd.SparseDtype) and (kind.fill_value == 0) is True for kind in kinds):
+        return frame.sparse.to_coo()
+    if len(kinds) == 1 and isinstance(next(iter(kinds)), np.dtype):
+        return frame.to_numpy()
+    cells = np.empty(frame.shape, np.bool_, order="F")
+    for position, (_, column) in enumerate(frame.items()):
+        cells[:, position] = _as_bools(column.to_numpy()[:, None], [names[position]])[:, 0]
+    return cells
+
+
+def _as_bools(cells: Any, names: Labels) -> Bools:
+    if cells.dtype == np.bool_:
+        return cells  # type: ignore[no-any-return]
+    if cells.dtype.kind not in _NUMERIC_KINDS:
+        import pandas as pd
+
+        cells = np.where(pd.isna(cells), None, cells.astype(object))  # pd.NA cannot be compared
+    present: Bools = cells == 1
+    if np.count_nonzero(present) + np.count_nonzero(cells == 0) < cells.size:
+        column, row = np.argwhere((~present & (cells != 0)).T)[0]
+        raise _bad_cell(names[column], row, cells[row, column])
+    return present
+
+
+def _bad_cell(name: Hashable, row: int, value: Any) -> InputError:
+    if value is None or value != value:
+        return InputError(
+            f"one-hot column {name!r} has a missing value in row {row}: "
+            "fill it with fillna(0) if it means absent, or drop such rows with dropna()"
+        )
+    return InputError(
+        f"one-hot column {name!r} holds '{value}' in row {row}, not 0, 1, true or false: "
+        "use `data > 0` for quantities, Transactions.from_table for categories, or from_long for one item a row"
+    )
+
+
+def _encode_sparse(matrix: Any, names: Labels) -> Encoded:
+    rows = matrix.tocsr(copy=True)
+    rows.sum_duplicates()
+    rows.eliminate_zeros()
+    if len(wrong := np.flatnonzero(rows.data != 1)):
+        row = np.searchsorted(rows.indptr, wrong[0], "right") - 1
+        raise _bad_cell(names[rows.indices[wrong[0]]], row, rows.data[wrong[0]])
+    return Encoded(rows.indptr, rows.indices, names)
+
+
+def _canonical_dense(cells: Bools, names: Labels, min_count: int, threads: int | None) -> Canonical:
+    n_rows, n_columns = cells.shape
+    # A column-major matrix is read in strips, which must be long enough to stream from memory.
+    least_blocks = 64 if cells.flags.f_contiguous else 1
+    tasks = spans(n_rows, 64 * max(least_blocks, _CELLS_PER_TASK // (64 * max(n_columns, 1))))
+
+    def pack(task: tuple[int, int]) -> tuple[Words, Int64s]:
+        blocks = _pack(cells[task[0] : task[1]])
+        return blocks, np.bitwise_count(blocks).sum(axis=0, dtype=np.int64)
+
+    packed = run_tasks(pack, tasks, threads, "counting items")
+    counts = sum((counts for _, counts in packed), np.zeros(n_columns, np.int64))
+    kept, labels = rank_items(counts, names, n_rows, min_count)
+    firsts = np.cumsum([0, *(counts[kept].sum() for _, counts in packed)]).tolist()
+    offsets, items = np.zeros(n_rows + 64, np.int64), np.empty(firsts[-1], np.int32)
+
+    def unpack(task: int) -> None:
+        bit_matrix.unpack_rows(packed[task][0], kept, firsts[task], offsets[tasks[task][0] + 1 :], items)
+
+    run_tasks(unpack, range(len(tasks)), threads, "listing rows")
+    return Canonical(offsets[: n_rows + 1], items, labels, counts[kept])
+
+
+def _pack(cells: Bools) -> Words:
+    """One word for each block of 64 rows and each column."""
+    n_blocks, n_columns = -(-len(cells) // 64), cells.shape[1]
+    if cells.strides[0] == 1:
+        columns = np.zeros((n_columns, 8 * n_blocks), np.uint8)
+        columns[:, : -(-len(cells) // 8)] = np.packbits(cells.T, axis=1, bitorder="little")
+        return np.ascontiguousarray(columns.view(np.uint64).T)
+    blocks = np.zeros((n_blocks, n_columns), np.uint64)
+    bit_matrix.pack_row_major(np.ascontiguousarray(cells).view(np.uint8), blocks)
+    return blocks

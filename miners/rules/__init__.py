@@ -1,0 +1,1 @@
+"""Association rules: generating, measuring, searching for and judging them."""
