@@ -1,0 +1,86 @@
+"""CSV and its kin, in any layout."""
+
+import contextlib
+import re
+
+from miners.datasets.reading import baskets
+from miners.datasets.reading.cells import Cells, read_cells
+from miners.datasets.reading.detection import layout_of_grid
+from miners.datasets.reading.header import Top, find_top, grid_of, has_header, without_totals
+from miners.datasets.reading.layouts import read_grid
+from miners.datasets.reading.numbered import is_numbered, read_numbered
+from miners.datasets.reading.options import Reading, ReadOptions, counted, unclear_layout
+from miners.datasets.reading.separators import find_separator
+from miners.datasets.reading.streams import Text
+from miners.errors import InputError
+from miners.transactions import Transactions
+
+_EXCELS_HINT = re.compile(r'"?sep=([ -~\t])"?\n')
+_SAMPLE_LINES = 200
+
+
+def read_delimited(text: Text, format: str | None, layout: str | None, options: ReadOptions) -> Reading:
+    separator = options.separator
+    if hint := _EXCELS_HINT.match(text.head):
+        text.skip(1)
+        separator = separator or hint[1]
+    lines = text.head_lines(_SAMPLE_LINES)
+    if lines and lines[0].startswith("```"):
+        raise InputError("the file starts with a Markdown code fence; remove the fences")
+    if is_numbered(lines, format):
+        separator = separator or " "
+    separator = separator or find_separator(lines, format)
+    cells = read_cells(text, separator)
+    if not len(cells):
+        return Reading(Transactions.from_baskets([]), layout or "baskets")
+    if separator == " " and (reading := read_numbered(cells, format, layout, options)):
+        return reading
+    reading = _read_cells(cells, layout, options)
+    if separator == " ":
+        reading.notes.insert(0, "split at spaces")
+    return reading
+
+
+def _read_cells(cells: Cells, layout: str | None, options: ReadOptions) -> Reading:
+    sample = cells.sample()
+    top = find_top(sample, options)
+    layout = layout or _detect_layout(sample, top, options)
+    if layout == "baskets" and options.item is None:
+        return baskets.read_baskets(cells, top, options)
+
+    header = top.texts if has_header(sample, top, layout, options) else None
+    rows = cells.rows(top.row + 1) if header else cells
+    body = without_totals(rows)
+    grid = grid_of(body, header, question_mark_is_missing=layout in ("table", "onehot"))
+    if layout == "baskets":
+        options.require_fit(layout)
+        reading = baskets.read_listed_baskets(grid.column(options.item))
+    else:
+        reading = read_grid(grid, layout, options)
+    if not header:
+        reading.notes.append("no header")
+    elif top.row:
+        reading.notes.append(f"skipped {counted(top.row, 'line')} above the header")
+    if len(body) < len(rows):
+        reading.notes.append(f"left out the totals on line {rows.lines[-1]}")
+    return reading
+
+
+def _detect_layout(sample: Cells, top: Top, options: ReadOptions) -> str:
+    grid = None
+    if options.header is not False and len(set(top.texts) - {""}) == sum(map(bool, top.texts)):
+        with contextlib.suppress(InputError):  # rows of several widths
+            grid = grid_of(without_totals(sample.rows(top.row + 1)), top.texts)
+    layout = layout_of_grid(grid, options) if grid else None
+    if layout == "onehot" and top.texts != ["0", "1"][: len(top.texts)] and len(top.texts) > 1:
+        return layout
+    if baskets.is_basket_header(sample, top):
+        return "baskets"
+    if layout in ("long", "table") and (top.is_like_names or options.header):
+        return layout
+    if top.names_long_columns or options.item is not None:
+        if grid is None:
+            return "long"  # which then names the line that does not fit
+        raise unclear_layout("no transaction has a second row (if one column lists the items, name it with --item)")
+    baskets.require_plain_baskets(sample, top)
+    return "baskets"

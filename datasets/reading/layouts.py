@@ -1,0 +1,121 @@
+"""From named columns to transactions, for the three layouts that have columns."""
+
+import re
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from miners.datasets.reading.options import Reading, ReadOptions, counted
+from miners.errors import InputError
+from miners.inputs.grid import MISSING, Column, Grid, listed
+from miners.inputs.grouping import group_entries
+from miners.inputs.long import encode_long_grid, long_columns, names_transaction, number_baskets
+from miners.inputs.table import encode_table_grid
+from miners.runtime.arrays import Int32s
+from miners.transactions import Transactions
+
+PLAIN_FLAGS = {"0": False, "1": True, "0.0": False, "1.0": True, "false": False, "true": True}
+# These may as well be a table's categories, so they count only where the layout is given.
+FLAGS = PLAIN_FLAGS | {"no": False, "yes": True, "n": False, "y": True, "f": False, "t": True, "x": True}
+
+_UNNAMED = re.compile(r"|Unnamed: \d+")
+
+
+def read_grid(grid: Grid, layout: str, options: ReadOptions) -> Reading:
+    options.require_fit(layout)
+    if layout == "long":
+        return _read_long(grid, options)
+    chosen = grid.select(options.columns, options.ignore)
+    kept = chosen if options.columns is not None else without_row_names(chosen, layout)
+    reading = _read_onehot(kept, options.missing) if layout == "onehot" else _read_table(kept, options)
+    if left_out := [name for name in chosen.names if name not in kept.names]:
+        reading.notes.append(f"left out the row names in column {listed(left_out)}")
+    return reading
+
+
+def without_row_names(grid: Grid, layout: str) -> Grid:
+    """Leave out the columns that tell rows apart: a saved index, an ID, or the names before a one-hot matrix."""
+
+    def names_rows(position: int) -> bool:
+        name = str(grid.names[position])
+        is_unnamed = bool(_UNNAMED.fullmatch(name))
+        is_id = name.casefold() == "id" or names_transaction(name)
+        is_at_edge = position in (0, len(grid.names) - 1)
+        if not (is_unnamed or is_id or (layout == "onehot" and is_at_edge)):
+            return False
+        column = grid.column_at(position)
+        if is_unnamed or (is_id and layout != "onehot"):
+            return column.n_values in (0, grid.n_rows)
+        # A few distinct numbers under an item's name are more likely quantities, which must be refused.
+        is_telling = is_id or grid.n_rows >= 10 or column.values.dtype == object
+        return is_telling and column.n_values == grid.n_rows and not holds_only(column, FLAGS)
+
+    return grid.at([position for position in range(len(grid.names)) if not names_rows(position)])
+
+
+def holds_only(column: Column, flags: dict[str, bool]) -> bool:
+    return all(str(value).casefold() in flags for value in column.values)
+
+
+def _read_long(grid: Grid, options: ReadOptions) -> Reading:
+    grid = grid.select(options.columns, options.ignore)
+    keys, item = long_columns(grid, options.transaction, options.item)
+    baskets, n_baskets = number_baskets(grid, keys)
+    data = Transactions.from_codes(*encode_long_grid(grid, baskets, n_baskets, item))
+    note = f"transaction {listed([grid.names[key] for key in keys])}, item {listed([grid.names[item]])}"
+    return Reading(data, "long", [note], make_keys=lambda: _key_texts(grid.at(keys), baskets, n_baskets))
+
+
+def _key_texts(keys: Grid, baskets: Int32s, n_baskets: int) -> object:
+    a_row = np.empty(n_baskets, np.int64)
+    a_row[baskets] = np.arange(len(baskets))
+    parts = [pa.array(column.values).cast(pa.string()).take(column.codes[a_row]) for column in keys.columns()]
+    return pc.binary_join_element_wise(*parts, "\0")
+
+
+def _read_table(grid: Grid, options: ReadOptions) -> Reading:
+    missing = options.missing or "absent"
+    table = encode_table_grid(grid, options.bins, missing)
+    data, notes = Transactions.from_codes(*table.encoded), []
+    if table.cut_by_count:
+        notes.append(f"binned {listed(table.cut_by_count)}")
+    if table.uncut:
+        notes.append(f"kept the numbers of {listed(table.uncut)} as categories (see --bins)")
+    if table.n_missing and missing == "absent":
+        notes.append(f"no item for {counted(table.n_missing, 'missing value')} (see --missing)")
+    notes += _note_on_dropped(grid, data)
+    return Reading(data, "table", notes, columns=grid.names, cut_by_count=table.cut_by_count)
+
+
+def _read_onehot(grid: Grid, missing: str | None) -> Reading:
+    if missing == "item":
+        raise InputError("in a one-hot file, --missing is absent or drop")
+    grid.require_distinct_names()
+    rows_of_item, is_complete = [np.zeros(0, np.int32)], np.ones(grid.n_rows, bool)
+    for column in grid.columns():
+        flags = [FLAGS.get(str(value).casefold()) for value in column.values]
+        if None in flags:
+            code = flags.index(None)
+            raise InputError(
+                f"{grid.place(column.first_row_with(code))}: column {column.name!r} holds "
+                f"{listed(column.values[code : code + 1].tolist())}, not 0, 1, true or false; "
+                "correct it, --ignore the column, or give --layout table"
+            )
+        is_complete &= column.codes != MISSING
+        if missing is None and not is_complete.all():
+            raise InputError(
+                f"{grid.place(column.first_row_with(MISSING))}: column {column.name!r} has no value; "
+                "give --missing absent to take that as false, or --missing drop to leave out such rows"
+            )
+        rows_of_item.append(np.flatnonzero(np.array([*flags, False])[column.codes]).astype(np.int32))
+    items = np.repeat(np.arange(len(grid.names), dtype=np.int32), [len(rows) for rows in rows_of_item[1:]])
+    data = Transactions.from_codes(*group_entries(np.concatenate(rows_of_item), items, grid.n_rows), grid.names)
+    if missing == "drop":
+        data = data.take(np.flatnonzero(is_complete))
+    return Reading(data, "onehot", _note_on_dropped(grid, data))
+
+
+def _note_on_dropped(grid: Grid, data: Transactions) -> list[str]:
+    n_dropped = grid.n_rows - len(data)
+    return [f"dropped {counted(n_dropped, 'row')} with missing values"] if n_dropped else []

@@ -1,0 +1,129 @@
+"""Opening a file, compressed or not, and taking its text in blocks of whole lines."""
+
+import bz2
+import contextlib
+import gzip
+import io
+import itertools
+import lzma
+import sys
+import zipfile
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import IO, Any, cast
+
+import pyarrow as pa
+
+from miners.errors import InputError
+
+STANDARD_INPUT = "-"
+BLOCK_CHARACTERS = 1 << 22
+LONGEST_LINE = 1 << 28  # in characters; keeps the positions in a block within 32 bits
+
+
+@contextlib.contextmanager
+def _open_only_member(path: Path) -> Iterator[IO[bytes]]:
+    with zipfile.ZipFile(path) as archive, archive.open(_only_member(archive)) as member:
+        yield member
+
+
+def _only_member(archive: zipfile.ZipFile) -> str:
+    names = [name for name in archive.namelist() if not name.endswith("/") and not name.startswith("__MACOSX/")]
+    if len(names) != 1:
+        raise InputError(f"the archive holds {len(names)} files; unpack the one to read")
+    return names[0]
+
+
+_OPENERS: dict[str, Any] = {
+    ".gz": gzip.open,
+    ".bz2": bz2.open,
+    ".xz": lzma.open,
+    ".zst": lambda path: pa.input_stream(path, compression="zstd"),
+    ".zip": _open_only_member,
+}
+
+
+@contextlib.contextmanager
+def opened(path: Path) -> Iterator[tuple[IO[bytes], str]]:
+    """The file's unpacked bytes, and the extension that tells their format."""
+    try:
+        if str(path) == STANDARD_INPUT:
+            yield sys.stdin.buffer, ""
+        elif path.suffix.lower() in _OPENERS:
+            with _OPENERS[path.suffix.lower()](path) as stream:
+                inner_name = stream.name if path.suffix.lower() == ".zip" else path.stem
+                yield stream, Path(inner_name).suffix.lower()
+        else:
+            with path.open("rb") as stream:
+                yield stream, path.suffix.lower()
+    except (OSError, EOFError, lzma.LZMAError, zlib.error, zipfile.BadZipFile) as error:
+        raise InputError(f"cannot be read: {getattr(error, 'strerror', None) or error}") from None
+
+
+class Text:
+    """A file's text as UTF-8 with plain line ends. `head` is its first block, for a look before it is split."""
+
+    def __init__(self, stream: IO[bytes], encoding: str | None, skip: int = 0) -> None:
+        self._encoding = encoding or "UTF-8"
+        try:
+            # Bytes that do not decode are kept as surrogates, so that the error can name their line.
+            self._file = io.TextIOWrapper(cast(Any, _Borrowed(stream)), encoding or "utf-8-sig", "surrogateescape")
+        except LookupError:
+            raise InputError(f"there is no encoding {encoding!r}") from None
+        self.first_line = 1
+        self.head = self._next_text(self.first_line)
+        self.skip(skip)
+
+    def skip(self, n_lines: int) -> None:
+        """Leave out the next lines."""
+        while n_lines and self.head:
+            *skipped, rest = self.head.split("\n", n_lines)
+            n_lines -= len(skipped)
+            self.first_line += len(skipped)
+            self.head = rest or self._next_text(self.first_line)
+
+    def blocks(self) -> Iterator[bytes]:
+        line, text = self.first_line, self.head
+        while text:
+            yield text.encode()
+            line += text.count("\n")
+            text = self._next_text(line)
+
+    def head_lines(self, most: int) -> list[str]:
+        """The first lines that are not blank."""
+        return list(itertools.islice(filter(str.strip, self.head.split("\n", 10 * most)[:-1]), most))
+
+    def _next_text(self, line: int) -> str:
+        advice = f"is not {self._encoding} text; name its encoding, as in --encoding cp1252 or --encoding utf-16"
+        try:
+            text = self._file.read(BLOCK_CHARACTERS)
+            rest_of_line = self._file.readline(LONGEST_LINE)
+            text += rest_of_line
+            bad = text.find("\0")
+            if not text.isascii():
+                text.encode()
+        except UnicodeEncodeError as error:
+            bad = error.start
+        except UnicodeError:
+            raise InputError(f"the file {advice}") from None
+        if bad >= 0:
+            line += text.count("\n", 0, bad)
+            raise InputError(f"line {line} {'holds a NUL, so it ' if text[bad] == chr(0) else ''}{advice}")
+        if len(rest_of_line) == LONGEST_LINE:
+            line += text.count("\n")
+            raise InputError(f"line {line} is longer than the limit of {LONGEST_LINE:,} characters")
+        return text if text.endswith("\n") or not text else text + "\n"
+
+
+class _Borrowed(io.BufferedIOBase):
+    """A text wrapper closes its stream when it is collected, which standard input must be spared."""
+
+    def __init__(self, stream: IO[bytes]) -> None:
+        self._stream = stream
+
+    def readable(self) -> bool:
+        return True
+
+    def read1(self, size: int = -1) -> bytes:
+        return self._stream.read(size)

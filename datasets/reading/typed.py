@@ -1,0 +1,91 @@
+"""Parquet and JSON Lines, whose columns have names and types. Baskets are a column of lists."""
+
+import io
+from collections.abc import Callable
+from typing import IO, Any, NamedTuple
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.json
+import pyarrow.parquet
+
+from miners.datasets.reading.baskets import read_listed_baskets
+from miners.datasets.reading.cells import SAMPLE_ROWS
+from miners.datasets.reading.detection import layout_of_grid
+from miners.datasets.reading.layouts import read_grid
+from miners.datasets.reading.options import Reading, ReadOptions, unclear_layout
+from miners.errors import InputError
+from miners.inputs.grid import Column, Grid, listed
+from miners.runtime.memory import Budget
+from miners.transactions import Transactions
+
+_BYTES_PER_VALUE = 24  # decoded, coded, and in the transactions
+_LIST_TYPES = (pa.ListType, pa.LargeListType, pa.FixedSizeListType)
+
+
+class _Source(NamedTuple):
+    sample: Any  # an Arrow table of the first rows
+    n_rows: int
+    load: Callable[[str], Any]  # a whole column, by its name
+
+
+def read_typed(stream: IO[bytes], format: str, layout: str | None, options: ReadOptions) -> Reading:
+    try:
+        return _read(_open_parquet(stream) if format == "parquet" else _open_json(stream), layout, options)
+    except (pa.ArrowInvalid, pa.ArrowNotImplementedError) as error:
+        raise InputError(f"cannot be read as {format}: {error}") from None
+
+
+def _open_json(stream: IO[bytes]) -> _Source:
+    table = pyarrow.json.read_json(stream)
+    return _Source(table.slice(0, SAMPLE_ROWS), len(table), table.column)
+
+
+def _open_parquet(stream: IO[bytes]) -> _Source:
+    is_plain_file = isinstance(stream, io.BufferedReader) and stream.seekable()
+    file = pyarrow.parquet.ParquetFile(stream if is_plain_file else io.BytesIO(stream.read()))
+
+    def load(name: str) -> Any:
+        # A small file can unpack to any size, so its values are counted first.
+        leaf = next(at for at, path in enumerate(file.reader.column_paths) if path[0] == name)
+        n_values = sum(file.metadata.row_group(group).column(leaf).num_values for group in range(file.num_row_groups))
+        ways_out = "split the file and mine the parts with --scheduler"
+        Budget().require(_BYTES_PER_VALUE * n_values, f"{n_values:,} values", ways_out)
+        return file.read([name]).column(0)
+
+    sample = next(file.iter_batches(SAMPLE_ROWS), file.schema_arrow.empty_table())
+    return _Source(sample, file.metadata.num_rows, load)
+
+
+def _read(source: _Source, layout: str | None, options: ReadOptions) -> Reading:
+    schema = source.sample.schema
+    names = [name for name in schema.names if not name.startswith("__index_level_")]
+    grid = _grid(names, source.n_rows, source.load)
+    grid.require_distinct_names()
+    chosen = grid.select(options.columns, options.ignore).names
+    lists = [name for name in chosen if isinstance(schema.field(name).type, _LIST_TYPES)]
+    if layout == "baskets" or (layout is None and lists):
+        options.require_fit("baskets")
+        chosen = (lists or chosen) if options.item is None else [names[grid.position(options.item)]]
+        if len(chosen) != 1:
+            raise InputError(f"name the column that lists the items with --item: one of {listed(chosen)}")
+        if chosen[0] not in lists:
+            return read_listed_baskets(grid.column(chosen[0]))
+        data = Transactions.from_baskets(source.load(str(chosen[0])))
+        return Reading(data, "baskets", [f"items from column {listed(chosen)}"])
+    if layout is None and not source.n_rows:
+        return Reading(Transactions.from_baskets([]), "baskets")
+    layout = layout or layout_of_grid(_grid(names, len(source.sample), source.sample.column), options)
+    if layout is None:
+        raise unclear_layout(f"the columns {listed(names)} fit more than one")
+    return read_grid(grid, layout, options)
+
+
+def _grid(names: list[Any], n_rows: int, load: Callable[[str], Any]) -> Grid:
+    def column_at(position: int) -> Column:
+        values = load(names[position])
+        # With a null among them, pandas' own type would turn integers into floats.
+        series = values.to_pandas(types_mapper=pd.ArrowDtype if pa.types.is_integer(values.type) else None)
+        return Grid.of_frame(series.to_frame(names[position])).column_at(0)
+
+    return Grid(names, n_rows, column_at, lambda row: f"row {row + 1}")

@@ -1,0 +1,75 @@
+"""Cutting a column of numbers into ranges."""
+
+import itertools
+import math
+from collections.abc import Sequence
+from numbers import Integral
+
+import numpy as np
+
+from miners.errors import InputError
+from miners.inputs.grid import MISSING, Column
+from miners.runtime.arrays import Floats, Ints
+
+Cut = int | Sequence[float]  # a number of bins of about equal counts, or the edges between bins
+
+_NO_NUMBER = {"", "-", "na", "n/a", "#n/a", "nan", "null", "none"}
+_PROBED_VALUES = 20
+
+
+def numbers_in(column: Column) -> tuple[Floats, list[int]] | None:
+    """Each value as a number (NaN for "NA" and its like), and the codes of the values that are something else.
+
+    None if the column is not mostly numbers.
+    """
+    values = column.values
+    if values.dtype.kind in "iuf":
+        return values.astype(np.float64), []
+    probed = [_number(value) for value in values[:_PROBED_VALUES]]
+    if sum(number is not None and not math.isnan(number) for number in probed) <= probed.count(None):
+        return None
+    try:
+        return values.astype(np.float64), []
+    except (TypeError, ValueError):
+        parsed = [_number(value) for value in values]
+        return np.array(parsed, np.float64), [code for code, number in enumerate(parsed) if number is None]
+
+
+def _number(value: object) -> float | None:
+    text = str(value).strip().casefold()
+    whole, comma, fraction = text.partition(",")
+    if comma and len(fraction) != 3:  # a decimal comma; 1,234 could be either, so it is no number
+        text = f"{whole}.{fraction}"
+    try:
+        return math.nan if text in _NO_NUMBER else float(text)
+    except ValueError:
+        return None
+
+
+def cut(column: Column, numbers: Floats, how: Cut) -> tuple[Ints, list[str]]:
+    """The bin of each of the column's values, and the name of each bin. A bin includes its lower edge."""
+    edges = _equal_count_edges(column, numbers, int(how)) if isinstance(how, Integral) else np.asarray(how, np.float64)
+    bins = np.where(np.isnan(numbers), MISSING, np.searchsorted(edges, numbers, side="right"))
+    bounds = ["-inf", *(np.format_float_positional(edge, trim="-") for edge in edges), "inf"]
+    names = [f"[{low}, {high})" for low, high in itertools.pairwise(bounds)]
+    names[0] = "(" + names[0][1:]
+    return bins, names
+
+
+def check_cut(how: object) -> None:
+    if isinstance(how, Integral) and not isinstance(how, bool) and int(how) >= 2:
+        return
+    edges = np.asarray(how)
+    if not (edges.ndim == 1 and edges.size and edges.dtype.kind in "iuf" and (np.diff(edges) > 0).all()):
+        raise InputError(f"bins must be a whole number from 2 up, or a column's rising edges, not {how!r}")
+
+
+def _equal_count_edges(column: Column, numbers: Floats, n_bins: int) -> Floats:
+    """Edges are values of the column, so equal values share a bin and ties can leave fewer bins."""
+    counts = np.bincount(column.codes + 1, minlength=len(numbers) + 1)[1:]
+    order = np.argsort(numbers)[: np.count_nonzero(~np.isnan(numbers))]
+    if len(order) <= n_bins:
+        return np.unique(numbers[order])[1:]
+    rows_up_to = np.cumsum(counts[order])
+    last_of_bin = np.searchsorted(rows_up_to * n_bins, rows_up_to[-1] * np.arange(1, n_bins))
+    return np.unique(numbers[order[np.minimum(last_of_bin + 1, len(order) - 1)]])

@@ -1,0 +1,86 @@
+"""The long layout: one row for each item of each transaction."""
+
+import re
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+
+from miners.errors import InputError
+from miners.inputs.encoded import Encoded
+from miners.inputs.grid import MISSING, Grid, Names, as_list, listed, number_distinct
+from miners.inputs.grouping import group_entries
+from miners.runtime.arrays import Int32s
+
+_NUMBER = "(id|no|nr|num|number|key)"
+_TRANSACTION = re.compile(f"tid|(transaction|trans|txn|tx|basket|order|invoice|receipt|bill|cart|session)s?{_NUMBER}?")
+_ITEM = re.compile(f"(item|product|article|sku|stock)s?({_NUMBER}|name|code|description)?|description")
+
+
+def names_transaction(name: Hashable) -> bool:
+    return bool(_TRANSACTION.fullmatch(_bare(name)))
+
+
+def names_item(name: Hashable) -> bool:
+    return bool(_ITEM.fullmatch(_bare(name)))
+
+
+def _bare(name: Hashable) -> str:
+    return re.sub(r"[\W_]", "", str(name).casefold())
+
+
+def encode_long(frame: Any, transaction: Names | None = None, item: Hashable | None = None) -> Encoded:
+    """Gather the rows that share a key into baskets, in the order in which the keys first appear.
+
+    `transaction` names the key's column, or is a list of columns. Either may be left out where the frame has two
+    columns, or where exactly one column has a telling name such as "order_id" or "product". A row with no item adds
+    none, but its transaction counts.
+    """
+    grid = Grid.of_frame(frame)
+    keys, item_at = long_columns(grid, transaction, item)
+    return encode_long_grid(grid, *number_baskets(grid, keys), item_at)
+
+
+def long_columns(grid: Grid, transaction: Names | None, item: Hashable | None) -> tuple[list[int], int]:
+    """The positions of the key's columns and of the item's."""
+    everything = range(len(grid.names))
+    keys = [grid.position(name) for name in as_list(transaction)]
+    items = [] if item is None else [grid.position(item)]
+    if set(keys) & set(items):
+        raise InputError(f"column {item!r} cannot be both the transaction and the item")
+    named_keys = keys or [at for at in everything if at not in items and names_transaction(grid.names[at])]
+    items = items or [at for at in everything if at not in keys and names_item(grid.names[at])]
+    others = [at for at in everything if at not in named_keys and at not in items]
+    if len(others) == (not named_keys) + (not items):  # just enough columns are left for the open roles
+        named_keys, items = named_keys or others[:1], items or others[-1:]
+    for option, found in ("transaction", keys[:1] or named_keys), ("item", items):
+        if len(found) != 1:
+            raise InputError(
+                f"cannot tell which column holds the {option}: name one of {listed(grid.names, 20)} "
+                f"with --{option} ({option}= in Python)"
+            )
+    return named_keys, items[0]
+
+
+def number_baskets(grid: Grid, keys: list[int]) -> tuple[Int32s, int]:
+    """The number of each row's basket, and how many baskets there are."""
+    baskets, n_baskets = np.zeros(grid.n_rows, np.int32), 0
+    for column in map(grid.column_at, keys):
+        if (column.codes == MISSING).any():
+            place = grid.place(column.first_row_with(MISSING))
+            raise InputError(f"{place} has no value in the transaction column {column.name!r}")
+        if n_baskets:
+            baskets, distinct = number_distinct(baskets.astype(np.int64) * column.n_values + column.codes)
+            n_baskets = len(distinct)
+        else:
+            baskets, n_baskets = column.codes.astype(np.int32), column.n_values
+    return baskets, n_baskets
+
+
+def encode_long_grid(grid: Grid, baskets: Int32s, n_baskets: int, item_at: int) -> Encoded:
+    items = grid.column_at(item_at)
+    labels = items.values.tolist()
+    codes = items.codes.astype(np.int32)
+    if "" in labels:
+        codes[codes == labels.index("")] = MISSING
+    return Encoded(*group_entries(baskets, codes, n_baskets), labels)
