@@ -4,6 +4,27 @@ from typing import TYPE_CHECKING
 
 from miners.runtime.lazy import lazy_exports
 
+_MODULES = {
+    "CATALOGUE": "miners.datasets.catalogue",
+    "Plant": "miners.datasets.quest.planting",
+    "Quest": "miners.datasets.quest.parameters",
+    "Unreachable": "miners.datasets.fetching",
+    "fetch": "miners.datasets.fetching",
+    "generate": "miners.datasets.quest.generator",
+    "is_quest_name": "miners.datasets.quest.parameters",
+    "load": "miners.datasets.loading",
+    "parse_quest": "miners.datasets.quest.parameters",
+    "partitions": "miners.datasets.partitioned",
+    "plant_rules": "miners.datasets.quest.planting",
+    "read": "miners.datasets.reading",
+    "read_itemsets": "miners.datasets.export.reading",
+    "read_rules": "miners.datasets.export.reading",
+    "resolve": "miners.datasets.loading",
+    "vary_quest": "miners.datasets.quest.parameters",
+    "write": "miners.datasets.export.writing",
+}
+__all__ = list(_MODULES)
+
 if TYPE_CHECKING:
     from miners.datasets.catalogue import CATALOGUE as CATALOGUE
     from miners.datasets.export.reading import read_itemsets as read_itemsets
@@ -22,25 +43,5 @@ if TYPE_CHECKING:
     from miners.datasets.quest.planting import Plant as Plant
     from miners.datasets.quest.planting import plant_rules as plant_rules
     from miners.datasets.reading import read as read
-
-_MODULES = {
-    "CATALOGUE": "catalogue",
-    "Plant": "quest.planting",
-    "Quest": "quest.parameters",
-    "Unreachable": "fetching",
-    "fetch": "fetching",
-    "generate": "quest.generator",
-    "is_quest_name": "quest.parameters",
-    "load": "loading",
-    "parse_quest": "quest.parameters",
-    "partitions": "partitioned",
-    "plant_rules": "quest.planting",
-    "read": "reading",
-    "read_itemsets": "export.reading",
-    "read_rules": "export.reading",
-    "resolve": "loading",
-    "vary_quest": "quest.parameters",
-    "write": "export.writing",
-}
-
-__getattr__ = lazy_exports(__name__, _MODULES)
+else:
+    __getattr__ = lazy_exports(__name__, _MODULES)
