@@ -1,0 +1,20 @@
+"""What is run from a shell: the measuring harness, comparisons, the papers' experiments, reports and the command."""
+
+from typing import TYPE_CHECKING
+
+from miners.runtime.lazy import lazy_exports
+
+if TYPE_CHECKING:
+    from miners.experiments.comparison.run import compare as compare
+    from miners.experiments.harness.checking import DisagreementError as DisagreementError
+    from miners.experiments.harness.store import load as load
+    from miners.experiments.redraw import plot as plot
+
+_MODULES = {
+    "DisagreementError": "harness.checking",
+    "compare": "comparison.run",
+    "load": "harness.store",
+    "plot": "redraw",
+}
+
+__getattr__ = lazy_exports(__name__, _MODULES)

@@ -1,0 +1,172 @@
+"""The commands that measure: `compare`, `plot`, `algorithms` and `speed`."""
+
+import contextlib
+import dataclasses
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+from miners.errors import InputError
+from miners.experiments.cli.options import Data, MaxLen, OptionGroup, Reading, Seed, in_panel, with_options
+from miners.experiments.cli.terminal import note, printable
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from distributed import Client
+
+Scheduler = Annotated[str | None, Option(help="Spread the points over a Dask cluster: its address, or local.")]
+TimeCap = Annotated[float, Option(help="The most seconds for one run.")]
+
+_sweep, _measuring = in_panel("Sweep (one may have several values, separated by commas)"), in_panel("Measuring")
+
+
+@dataclasses.dataclass
+class Sweeping(OptionGroup):
+    supports: Annotated[str | None, _sweep("Minimum supports: 0.1,0.05.", show_default="a useful range")] = None
+    min_counts: Annotated[str | None, _sweep("Minimum counts, instead of supports.")] = None
+    rows: Annotated[str | None, _sweep("Use only so many of the first rows.")] = None
+    threads: Annotated[str | None, _sweep("Threads for every algorithm.", show_default="all cores")] = None
+    quest: Annotated[list[str] | None, _sweep("A parameter of generated data: T=5,10,20.")] = None
+
+    def keywords(self) -> dict[str, Any]:
+        given = super().keywords()
+        quest = dict(text.partition("=")[::2] for text in given.pop("quest", []))
+        numbers = {name: _numbers(name, text) for name, text in given.items()}
+        return numbers | {"quest": {name: _numbers("quest", text) for name, text in quest.items()}}
+
+
+@dataclasses.dataclass
+class Measuring(OptionGroup):
+    task: Annotated[str | None, _measuring("What is timed: itemsets or rules.", show_default="itemsets")] = None
+    min_confidence: Annotated[float | None, _measuring("Time rules, of this confidence.", show_default="0.8")] = None
+    start: Annotated[str | None, _measuring("Our miners' input: encoded, baskets, onehot or sparse.")] = None
+    memory_cap: Annotated[str | None, _measuring("The most memory for a run.", show_default="half the free")] = None
+    repeats: Annotated[int | None, _measuring("Runs of each point.", show_default="up to 5, in 2 s")] = None
+    stop_at_cap: Annotated[bool, _measuring("End a curve at its first capped point.", "--stop-at-cap")] = False
+
+
+@with_options(sweeping=Sweeping, measuring=Measuring, reading=Reading)
+def compare(
+    data: Data,
+    sweeping: Sweeping,
+    measuring: Measuring,
+    reading: Reading,
+    algorithms: Annotated[
+        str, Option(help="Names from `miners algorithms`, module:function or fimi:command, separated by commas.")
+    ] = "mine,apriori,fpgrowth,tfp",
+    out: Annotated[Path, Option("--out", "-o", help="The folder for measurements and report.")] = Path("comparison"),
+    max_len: MaxLen = None,
+    time_cap: TimeCap = 30,
+    seed: Seed = 0,
+    scheduler: Scheduler = None,
+) -> None:
+    """Time algorithms on any data, check that their answers agree, and write plots, tables and a report."""
+    from miners import experiments
+    from miners.experiments.comparison.report import pivot, remarks, verdict
+
+    keywords = sweeping.keywords() | measuring.keywords() | reading.keywords()
+
+    def summarize(measurements: "pd.DataFrame") -> None:
+        print_table(pivot(measurements, "seconds").rename(columns={"Algorithm": "Seconds"}))
+        for line in remarks(measurements):
+            note(line)
+        print(f"{verdict(measurements)} The report is {printable(str(out / 'report.html'))}")
+
+    with connected(scheduler) as client, showing_disagreements(summarize):
+        measurements = experiments.compare(
+            data, algorithms, out=out, max_len=max_len, time_cap=time_cap, seed=seed, client=client, **keywords
+        )
+    summarize(measurements)
+    if (measurements["status"] != "ok").all():
+        raise typer.Exit(1)
+
+
+def plot(
+    folder: Annotated[Path, Argument(metavar="DIR", help="A folder written by compare, reproduce or speed.")],
+    formats: Annotated[str, Option("--format", "--formats", help="Of png, svg and pdf, separated by commas.")] = "png,pdf",
+) -> None:
+    """Redraw the plots, tables and report in a folder from its saved measurements."""
+    from miners import experiments
+
+    experiments.plot(folder, formats)
+    print(f"Redrew {printable(str(folder))}")
+
+
+def algorithms() -> None:
+    """List what `compare` can run."""
+    import pandas as pd
+
+    from miners.experiments.harness.contenders import GROUPS
+    from miners.experiments.harness.contenders.peers import PEERS
+    from miners.registry import ALGORITHMS
+
+    rows = [
+        [ours.name, ours.summary, " ".join(f":{name}={value}" for name, value in ours.defaults.items())]
+        for ours in ALGORITHMS.values()
+    ]
+    rows += [[peer.name, peer.summary, "" if peer.is_installed else "not installed"] for peer in PEERS.values()]
+    print_table(pd.DataFrame(rows, columns=["Name", "What it is", "Defaults"]))
+    print(f"\nGroups: {', '.join(GROUPS)}. Options follow a name: tfp-3:common=12.")
+    print("Your own: package.module:function, file.py:function, or 'fimi:COMMAND' for a program.")
+    if not all(peer.is_installed for peer in PEERS.values()):
+        print("To install the peers: pip install 'miners[peers]'")
+
+
+def speed(
+    parts: Annotated[list[str] | None, Argument(help="Only these parts; the others keep their saved figures.")] = None,
+    out: Annotated[Path, Option("--out", "-o", help="The folder for measurements, page and chart.")] = Path("speed"),
+    data: Annotated[list[str] | None, Option(help="Only the workloads on this data set. Repeatable.")] = None,
+    time_cap: TimeCap = 6,
+) -> None:
+    """Time our miners beside the peers, and write the side-by-side tables and their chart."""
+    from miners.experiments.speed.report import targets
+    from miners.experiments.speed.run import measure_speed
+
+    with showing_disagreements():
+        print_table(targets(measure_speed(out, parts or [], data or [], time_cap)))
+    print(f"The page is {printable(str(out / 'speed.md'))}")
+
+
+@contextlib.contextmanager
+def connected(scheduler: str | None) -> Iterator["Client | None"]:
+    from miners.experiments.cluster import connect
+
+    with connect(scheduler) if scheduler else contextlib.nullcontext() as client:
+        yield client
+
+
+@contextlib.contextmanager
+def showing_disagreements(summarize: Callable[["pd.DataFrame"], None] | None = None) -> Iterator[None]:
+    """A disagreement takes several lines, unlike other errors."""
+    from miners.experiments import DisagreementError
+
+    try:
+        yield
+    except DisagreementError as error:
+        if summarize:
+            summarize(error.measurements)
+        for line in f"miners: {error}".split("\n"):
+            note(line)
+        raise typer.Exit(1) from None
+
+
+def print_table(frame: "pd.DataFrame") -> None:
+    from miners.experiments.report.tables import cells
+
+    header, rows, is_figures = cells(frame)
+    lines = [[printable(cell) for cell in row] for row in [header, *rows]]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    for line in lines:
+        columns = zip(line, widths, is_figures, strict=True)
+        print("  ".join(cell.rjust(width) if right else cell.ljust(width) for cell, width, right in columns).rstrip())
+
+
+def _numbers(option: str, text: str) -> list[float]:
+    try:
+        return [int(piece) if piece.strip().isdigit() else float(piece) for piece in text.split(",")]
+    except ValueError:
+        example = {"supports": "0.1,0.05", "quest": "T=5,10,20"}.get(option, "1,2,4")
+        raise InputError(f"--{option.replace('_', '-')} takes numbers, as in {example}, not {text!r}") from None

@@ -1,0 +1,1 @@
+"""`miners compare`: any algorithms on any data, along one swept value."""

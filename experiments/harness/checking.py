@@ -1,0 +1,134 @@
+"""Proof that answers agree: each is compared, by digest, with the full answer filtered to the part that it claims."""
+
+import dataclasses
+import functools
+from collections import defaultdict
+from typing import Any
+
+import pandas as pd
+
+from miners import parts
+from miners.errors import MinersError
+from miners.experiments.harness import serving
+from miners.experiments.harness.contenders import resolve
+from miners.experiments.harness.contenders.forms import prepare
+from miners.experiments.harness.differences import describe_difference
+from miners.experiments.harness.fingerprint import short_hash
+from miners.experiments.harness.jobs import Job, Limits, Status
+from miners.experiments.harness.stations import Station
+from miners.experiments.harness.store import Row
+from miners.experiments.harness.timing import timed_run
+from miners.experiments.harness.worker import UNTIMED_SECONDS
+from miners.itemsets import Itemsets
+from miners.registry import Part
+from miners.rules.result import Rules
+
+AGREES, DISAGREES, UNCHECKED = "agrees", "disagrees", "unchecked"
+
+_REFERENCE = "mine"
+_LEAST_REFERENCE_SECONDS = 30
+
+
+class DisagreementError(MinersError):
+    """Two algorithms gave different answers. `measurements` has every row of the run."""
+
+    def __init__(self, message: str, measurements: pd.DataFrame) -> None:
+        super().__init__(message)
+        self.measurements = measurements
+
+
+def disagreements(measurements: pd.DataFrame) -> list[str]:
+    """For each wrong answer, a line that names its point and further lines that show the difference."""
+    wrong = measurements[measurements["check"] == DISAGREES].to_dict("records")
+    return [f"{row['curve']} on {row['data']} at count {row['min_count']:,}: {row['difference']}" for row in wrong]
+
+
+def require_agreement(measurements: pd.DataFrame) -> None:
+    if found := disagreements(measurements):
+        raise DisagreementError("\n".join(["the answers disagree", *found]), measurements)
+
+
+class Checker:
+    """Checks points as they arrive, and works out each expected answer once."""
+
+    def __init__(self, limits: Limits) -> None:
+        self._limits = dataclasses.replace(limits, time_cap=max(limits.time_cap, _LEAST_REFERENCE_SECONDS))
+        self._expected: dict[str, str | None] = {}  # question -> digest, or None if the full answer is out of reach
+
+    def check(self, job: Job, outcome: Row, station: Station) -> Row:
+        if outcome["status"] != Status.OK or not job.checked:
+            return {"check": UNCHECKED}
+        contender, largest_count = resolve(job.algorithm, job.options), outcome.get("largest_count", 0)
+        question = _question(job, largest_count)
+        if not outcome["steady"]:
+            return _verdict(question, "its answer changes from run to run")
+        if contender.name == _REFERENCE:  # it cannot vouch for itself; `cross_check` looks for a second opinion
+            self._expected.setdefault(question, outcome["digest"])
+            return {"check": UNCHECKED, "question": question, "is_reference": True}
+        if question not in self._expected:
+            request = functools.partial(_expected_digest, largest_count=largest_count)
+            self._expected[question] = station.call(request, job, self._limits).get("digest")
+        if self._expected[question] is None:
+            return {"check": UNCHECKED, "question": question}
+        if self._expected[question] == outcome["digest"]:
+            return _verdict(question, "")
+        reply = station.call(functools.partial(_explain, largest_count=largest_count), job, self._limits)
+        if reply["status"] != Status.OK:
+            unknown = {"check": UNCHECKED} if contender.approximate else _verdict(question, "the digests differ")
+            return unknown | {"message": f"the difference could not be worked out: {reply['message']}"}
+        unsteady = "" if contender.approximate else "its answer changes from run to run"
+        return _verdict(question, reply["difference"] or unsteady)
+
+
+def cross_check(rows: list[Row]) -> list[Row]:
+    """Settle the answers that had no reference, and the reference's own, by the other answers to their question."""
+    answers = defaultdict(list)
+    for row in rows:
+        answers[row.get("question")].append(row)
+    settled = []
+    for row in rows:
+        others = [other for other in answers[row.get("question")] if other["algorithm"] != row["algorithm"]]
+        if row["check"] == UNCHECKED and row.get("question") and others:
+            differing = [other for other in others if other["digest"] != row["digest"]]
+            if len(differing) < len(others):
+                row = row | {"check": AGREES}
+            elif not row.get("is_reference"):
+                row = row | _verdict(row["question"], f"its digest is not that of {differing[0]['algorithm']}")
+        settled.append(row)
+    return settled
+
+
+def _verdict(question: str, difference: str) -> Row:
+    return {"check": DISAGREES if difference else AGREES, "question": question, "difference": difference}
+
+
+def _question(job: Job, largest_count: int) -> str:
+    """Equal for the jobs that must give equal answers."""
+    contender = resolve(job.algorithm, job.options)
+    options = {"max_len": contender.options.get("max_len")} if contender.part is Part.ALL else contender.options
+    if contender.part in (Part.CLOSED, Part.MAXIMAL):
+        options = {"max_len": options.get("max_len")}
+    reached = largest_count if contender.part is Part.GROWING_RARE_ITEMS else None
+    rules = job.rules and (sorted(job.rules.items()), contender.one_item_consequents)
+    return short_hash([repr([job.data.digest, int(job.min_count), contender.part, options, reached, rules]).encode()])
+
+
+def _expected_digest(job: Job, limits: Limits, largest_count: int) -> dict[str, Any]:
+    return {"digest": _expected(job, limits, largest_count).digest()}
+
+
+def _explain(job: Job, limits: Limits, largest_count: int) -> dict[str, Any]:
+    contender = resolve(job.algorithm, job.options)
+    result, _ = timed_run(contender, prepare(job.data, contender.form(job)), job, 2 * limits.time_cap)
+    answer, expected = contender.answer(result, job), _expected(job, limits, largest_count)
+    return {"difference": describe_difference(answer, expected, may_miss=contender.approximate)}
+
+
+def _expected(job: Job, limits: Limits, largest_count: int) -> Itemsets | Rules:
+    serving.allow(limits.time_cap + UNTIMED_SECONDS)
+    contender = resolve(job.algorithm, job.options)
+    question = parts.Question(job.data.transactions, job.min_count, contender.options, largest_count)
+    expected = parts.expected(contender.part, question, job.rules)
+    if isinstance(expected, Rules) and contender.one_item_consequents:
+        return parts.with_one_item_consequents(expected)
+    return expected

@@ -1,0 +1,193 @@
+"""Timing a job, inside the worker process."""
+
+import contextlib
+import ctypes
+import dataclasses
+import gc
+import os
+import re
+import statistics
+import time
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import psutil
+import pyarrow as pa
+from numba.core import event
+
+from miners.experiments.harness import serving
+from miners.experiments.harness.contenders import resolve
+from miners.experiments.harness.contenders.base import Contender, Result
+from miners.experiments.harness.contenders.forms import prepare
+from miners.experiments.harness.jobs import Dataset, Job, Limits, Status
+from miners.experiments.harness.worker import UNTIMED_SECONDS
+from miners.itemsets import Itemsets
+from miners.rules.result import Rules
+from miners.runtime.memory import format_bytes
+from miners.runtime.threads import thread_count
+from miners.transactions import Transactions
+
+_WARM_UP_SECONDS = 10  # at least this is allowed for a warm-up, in which libraries may still be importing
+_COMPILING_SHARE = 0.01  # a run that spent more of its time compiling is thrown away
+_MOST_DISCARDED = 2
+_MOST_RETAINED_BYTES = 32_000_000
+
+_warmed: set[str] = set()
+_retained: list[int] = []  # after each job, the memory that it freed but the allocators kept
+
+
+class Run(NamedTuple):
+    seconds: float
+    compiling_seconds: float
+    peak_bytes: int | None
+
+
+def time_job(job: Job, limits: Limits) -> dict[str, Any]:
+    """Warm up, then run the job until its repeats or their time are used up. Returns the measurement's columns."""
+    contender = resolve(job.algorithm, job.options)
+    contender.load()
+    compile_seconds = _warm_up(contender, job, limits)
+    given = prepare(job.data, contender.form(job))
+    resident = _release_free_memory()
+
+    runs: list[Run] = []
+    summaries: list[dict[str, Any]] = []
+    discarded, spent = 0, 0.0
+    while len(runs) < limits.repeats and spent + spent / max(len(runs), 1) <= limits.repeat_seconds:
+        started = time.perf_counter()
+        result, run = timed_run(contender, given, job, limits.time_cap)
+        compile_seconds += run.compiling_seconds
+        if run.compiling_seconds > _COMPILING_SHARE * run.seconds and discarded < _MOST_DISCARDED:
+            discarded += 1
+        elif run.seconds > limits.time_cap:
+            return {"status": Status.TIMED_OUT, "message": f"passed the time cap of {limits.time_cap:g} s"}
+        elif limits.memory_cap and resident + (run.peak_bytes or 0) > limits.memory_cap:
+            cap = format_bytes(limits.memory_cap)
+            return {"status": Status.OUT_OF_MEMORY, "message": f"passed the memory cap of {cap}", "reusable": False}
+        else:
+            runs.append(run)
+            summaries.append(_summarize(contender, result, job))
+            spent += time.perf_counter() - started
+        del result
+
+    # A later job could live in memory that an allocator kept, and its peak would then look too small.
+    _retained.append(_release_free_memory() - resident)
+    seconds = [run.seconds for run in runs]
+    return summaries[0] | {
+        "seconds": statistics.median(seconds),
+        "seconds_min": min(seconds),
+        "seconds_max": max(seconds),
+        "runs": seconds,
+        "peak_bytes": max((run.peak_bytes for run in runs if run.peak_bytes is not None), default=None),
+        "compile_seconds": compile_seconds,
+        "steady": len({summary.get("digest") for summary in summaries}) == 1,
+        "reusable": sum(_retained) < _MOST_RETAINED_BYTES,
+    }
+
+
+def timed_run(contender: Contender, given: Any, job: Job, allowed_seconds: float) -> tuple[Result, Run]:
+    given = contender.fresh(given)
+    resident = _release_free_memory()
+    has_peak = _reset_peak()
+    compiling = _CompilerWatch(allowed_seconds)
+    with event.install_listener("numba:compiler_lock", compiling), _on_cores(job):
+        serving.allow(allowed_seconds)
+        started = time.perf_counter()
+        result = contender.run(given, job)
+        seconds = time.perf_counter() - started
+        serving.allow(allowed_seconds + UNTIMED_SECONDS)
+    return result, Run(seconds, compiling.seconds, max(0, _peak() - resident) if has_peak else None)
+
+
+def _summarize(contender: Contender, result: Result, job: Job) -> dict[str, Any]:
+    """All that is kept of a run's result."""
+    scores = job.score(result.found if result.rules is None else result.rules) if job.score else {}
+    if not job.checked and isinstance(result.found, Mapping) and not job.score:
+        scores = result.found
+    columns: dict[str, Any] = {"extras": {**result.rule_counts, **scores}}
+    if isinstance(result.found, Itemsets):
+        stats = dataclasses.asdict(result.found.stats)
+        columns |= stats | {"passes": result.found.stats.passes, "largest_count": int(result.found.counts.max(initial=0))}
+        for name in ("candidates", "itemsets"):
+            columns |= {f"{name}_per_pass": stats[name], name: sum(stats[name]) if stats[name] else None}
+    if job.checked or isinstance(result.found, Itemsets | Rules):
+        answer = contender.answer(result, job)
+        columns |= {"size": len(answer), "digest": answer.digest()}
+    return columns
+
+
+def _warm_up(contender: Contender, job: Job, limits: Limits) -> float:
+    """Run a new kind of job on a few made-up rows, to import and compile outside the clock. Returns compile time."""
+    kind = f"{contender.name} {contender.form(job)} {job.rules is None} {bool(job.rule_counts)}"
+    if kind in _warmed:
+        return 0
+    _warmed.add(kind)
+    labels = job.data.transactions.labels[:10]
+    rows, codes = np.nonzero(np.random.default_rng(0).random((64, len(labels))) < np.linspace(0.7, 0.1, len(labels)))
+    sample = Dataset("warm-up", Transactions.from_codes(np.searchsorted(rows, np.arange(65)), codes, labels))
+    small = dataclasses.replace(job, data=sample, min_count=2)
+    with contextlib.suppress(Exception):  # the job's options may not suit these rows; a real fault will show again
+        given = prepare(sample, contender.form(job))
+        result, run = timed_run(contender, given, small, max(limits.time_cap, _WARM_UP_SECONDS))
+        _summarize(contender, result, small)
+        return run.compiling_seconds
+    serving.allow(UNTIMED_SECONDS)
+    return 0
+
+
+class _CompilerWatch(event.Listener):  # type: ignore[misc]
+    """Adds up the time that Numba spends compiling or loading kernels, and lifts the time cap meanwhile."""
+
+    def __init__(self, allowed_seconds: float) -> None:
+        self.seconds = 0.0
+        self._allowed_seconds = allowed_seconds
+        self._starts: list[float] = []
+
+    def on_start(self, _: object) -> None:
+        self._starts.append(time.perf_counter())
+        if len(self._starts) == 1:
+            serving.allow(UNTIMED_SECONDS)
+
+    def on_end(self, _: object) -> None:
+        started = self._starts.pop()
+        if not self._starts:
+            self.seconds += time.perf_counter() - started
+            serving.allow(self._allowed_seconds)
+
+
+@contextlib.contextmanager
+def _on_cores(job: Job) -> Iterator[None]:
+    """Hold a run to as many cores as it has threads, since conversions and programs take no thread count."""
+    if not hasattr(os, "sched_setaffinity"):
+        yield
+        return
+    cores, current = os.sched_getaffinity(0), psutil.Process().cpu_num()
+    os.sched_setaffinity(0, sorted(cores, key=lambda core: (core < current, core))[: thread_count(job.threads)])
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, cores)
+
+
+def _release_free_memory() -> int:
+    """Hand freed memory back to the system, and return the bytes that stay resident."""
+    gc.collect()
+    gc.freeze()  # the libraries' objects need not be searched again, here or on a peer's clock
+    pa.default_memory_pool().release_unused()
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)
+    return int(psutil.Process().memory_info().rss)
+
+
+def _reset_peak() -> bool:
+    """Reset the kernel's high-water mark of resident memory, which only Linux allows."""
+    with contextlib.suppress(OSError):
+        Path("/proc/self/clear_refs").write_text("5")
+        return True
+    return False
+
+
+def _peak() -> int:
+    return 1024 * int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0])

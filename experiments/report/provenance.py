@@ -1,0 +1,27 @@
+"""Where and how measurements were made."""
+
+import pandas as pd
+
+from miners.experiments.report.model import Block, Bullets, Code, Text
+
+
+def provenance(measurements: pd.DataFrame) -> list[Block]:
+    """The machines, the library versions, the settings and the commands that repeat the run."""
+
+    def distinct(values: "pd.Series[str]") -> list[str]:
+        return [str(value) for value in values.dropna().unique() if value != ""]
+
+    versions = measurements["versions"].map(lambda found: ", ".join(map(" ".join, found.items())))
+    facts = {
+        "Machine": "; ".join(distinct(measurements["machine"])),
+        "Versions": "; ".join(distinct(versions)),
+        "Code fingerprint": ", ".join(distinct(measurements["code"])),
+        "Measured on": ", ".join(distinct(measurements["date"].str[:10])),
+        "Threads": ", ".join(distinct(measurements["threads"])),
+        "Time cap": ", ".join(distinct(measurements["time_cap"].map("{:g} s".format))),
+        "Seed": ", ".join(distinct(measurements["seed"].dropna().map("{:.0f}".format))),
+    }
+    blocks: list[Block] = [Bullets([f"{name}: {value}" for name, value in facts.items() if value])]
+    if commands := distinct(measurements["command"]):
+        blocks += [Text("To repeat the run:"), Code("\n".join(commands))]
+    return blocks
