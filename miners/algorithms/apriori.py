@@ -1,0 +1,36 @@
+"""Apriori (Agrawal and Srikant, "Fast Algorithms for Mining Association Rules", VLDB 1994)."""
+
+from typing import Literal
+
+from miners.algorithms.levelwise.counting import IndexCounter
+from miners.algorithms.levelwise.driver import search
+from miners.errors import InputError
+from miners.itemsets import Itemsets
+from miners.query import Data, prepare
+from miners.thresholds import Number
+
+Counting = Literal["inverted-index", "hash-tree"]
+
+_COUNTERS = {"inverted-index": IndexCounter}
+
+
+def apriori(
+    data: Data,
+    min_support: Number | None = None,
+    *,
+    min_count: int | None = None,
+    max_len: int | None = None,
+    threads: int | None = None,
+    counting: Counting = "inverted-index",
+) -> Itemsets:
+    """All frequent itemsets, found level by level: join, prune, count.
+
+    `counting` is "inverted-index", which intersects the items' rows, or "hash-tree", which passes each row through a
+    tree of the candidates as the paper does.
+    """
+    if counting not in _COUNTERS:
+        raise InputError(f"counting must be {' or '.join(map(repr, _COUNTERS))}, not {counting!r}")
+    query = prepare(data, min_support, min_count, max_len, threads)
+    counter = _COUNTERS[counting](query.data, query.n_frequent, query.threads)
+    levels, stats = search(counter, query.data.item_counts[: query.n_frequent], query.min_count, query.max_len)
+    return Itemsets.from_levels(levels, query.data.labels, len(query.data), min_count=query.min_count, stats=stats)

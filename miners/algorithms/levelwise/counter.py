@@ -1,0 +1,40 @@
+"""What the level-wise driver asks of the data."""
+
+from abc import ABC, abstractmethod
+
+import numpy as np
+
+from miners.itemsets import Level
+from miners.runtime.arrays import Int32s, Int64s
+from miners.runtime.threads import weighted_spans
+
+
+class Counter(ABC):
+    """Counts candidates. A subclass needs only `count`, and may have a quicker way for pairs."""
+
+    batch = 1 << 22  # about the most candidates to hand over at once
+    concurrent_calls = 1  # above 1 for a counter that leaves the threads to its caller
+
+    @abstractmethod
+    def count(self, sets: Int32s) -> Int64s:
+        """How many rows hold each set. The sets are the rows of a matrix, in the canonical order."""
+
+    def pair_blocks(self, items: range) -> list[range]:
+        """Cut the items into blocks, each small enough for one call of `frequent_pairs`."""
+        return item_blocks(items, np.arange(len(items)), self.batch)
+
+    def frequent_pairs(self, block: range, lowest: int, min_counts: Int64s) -> Level:
+        """The pairs of an item in `block` and an earlier one, from `lowest` on, that reach the former's minimum."""
+        firsts = np.arange(block.start, block.stop, dtype=np.int32)
+        partners = firsts - lowest
+        pairs = np.empty((partners.sum(), 2), np.int32)
+        pairs[:, 0] = firsts.repeat(partners)
+        pairs[:, 1] = np.arange(lowest, lowest + len(pairs)) - (partners.cumsum() - partners).repeat(partners)
+        counts = self.count(pairs)
+        frequent = counts >= min_counts[pairs[:, 0]]
+        return Level(pairs[frequent], counts[frequent])
+
+
+def item_blocks(items: range, work: Int64s, size: int) -> list[range]:
+    """Cut the items, each with its `work`, into blocks of about `size` work."""
+    return [items[start:stop] for start, stop in weighted_spans(np.concatenate([[0], work.cumsum()]), size)]

@@ -1,0 +1,40 @@
+"""A lower bound on the sets of later passes, so that a hopeless search is refused before it fills the memory."""
+
+import numpy as np
+
+from miners.runtime.arrays import Floats, Int32s, Int64s
+from miners.runtime.jit import helper, kernel
+
+
+@kernel
+def add_sure_sets(
+    sets: Int32s, counts: Int64s, links: Int32s, parent_counts: Int64s, min_counts: Int64s, sizes: Floats
+) -> None:
+    """Add to `sizes[j]` the sets that have j more items than `sets` and are certain to be frequent.
+
+    Each child loses some of its parent's rows. If the parent can spare the sum of several children's losses, then
+    their union is frequent, however the lost rows overlap.
+    """
+    start = 0
+    while start < len(sets):
+        parent, stop = links[start, -1], start + 1
+        while stop < len(sets) and links[stop, -1] == parent:
+            stop += 1
+        spare = parent_counts[parent] - min_counts[sets[start, 0]]
+        for joined in range(2, min(stop - start, len(sizes)) + 1):
+            thrifty = 0
+            for child in range(np.uint64(start), np.uint64(stop)):
+                thrifty += (parent_counts[parent] - counts[child]) * joined <= spare
+            if thrifty < joined:
+                break
+            sizes[joined - 1] += _choose(thrifty, joined)
+        start = stop
+    sizes[0] += len(sets)
+
+
+@helper
+def _choose(n: int, k: int) -> float:
+    ways = 1.0
+    for taken in range(min(k, n - k)):
+        ways = ways * (n - taken) / (taken + 1)
+    return min(ways, 1e200)  # finite, so that sums of it can still be printed
