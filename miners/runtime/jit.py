@@ -17,7 +17,7 @@ from miners.runtime import progress
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-_OWN_IMPORT = re.compile(rb"^from (miners[\w.]*) import", re.MULTILINE)
+_OWN_IMPORT = re.compile(r"^from (miners[\w.]*) import (\([^)]*|[^#\n]*)", re.MULTILINE)
 
 
 def kernel(function: Function) -> Function:
@@ -40,11 +40,24 @@ def helper(function: Function) -> Function:
 
 
 @functools.cache
+def _source_and_imports(module: str) -> tuple[bytes, set[str]]:
+    """A module's source, and the modules of this package that it imports or takes names from."""
+    source = Path(str(sys.modules[module].__file__)).read_text(encoding="utf-8")
+    imported = {
+        f"{origin}.{name}" if f"{origin}.{name}" in sys.modules else origin
+        for origin, names in _OWN_IMPORT.findall(source)
+        for name in re.findall(r"\w+", re.sub(r" as \w+", "", names))
+    }
+    return source.encode(), imported
+
+
+@functools.cache
 def _source_hash(module: str) -> bytes:
-    """Hash a module together with the modules of this package that it imports names from."""
-    source = Path(str(sys.modules[module].__file__)).read_bytes()
-    imported = [_source_hash(name.decode()) for name in _OWN_IMPORT.findall(source)]
-    return hashlib.blake2b(b"".join([source, *imported])).digest()
+    """Hash a module together with all that it imports from this package, directly or not."""
+    reached = [module]
+    for name in reached:
+        reached += sorted(_source_and_imports(name)[1].difference(reached))
+    return hashlib.blake2b(b"".join(_source_and_imports(name)[0] for name in reached)).digest()
 
 
 class _SourceKeyedCache(caching.FunctionCache):  # type: ignore[misc]

@@ -1,0 +1,130 @@
+"""Building a child's frame by intersecting bit sets."""
+
+from typing import Any
+
+import numpy as np
+
+from miners.algorithms.depth_first.state import Frame, Scratch, Store, has_room
+from miners.runtime.arrays import Int64s, Words
+from miners.runtime.intrinsics import can_extract_bits, extract_bits, popcount
+from miners.runtime.jit import helper
+
+# Squeezing a word costs about as much as this many intersections of it, on the next level and below.
+_SQUEEZE_COST = 6
+
+
+@helper
+def _count_common(bits: Words, one: int, other: int, parent: Frame) -> int:
+    """The rows in both of the bit sets that begin at `one` and `other`. Unsigned indices let the loops vectorise."""
+    count = 0
+    if parent.shifts_at < 0:
+        for word in range(np.uint64(parent.words)):
+            count += popcount(bits[np.uint64(one) + word] & bits[np.uint64(other) + word])
+    else:
+        for word in range(np.uint64(parent.words)):
+            shift = np.int64(bits[np.uint64(parent.shifts_at) + word])
+            count += popcount(bits[np.uint64(one) + word] & bits[np.uint64(other) + word]) << shift
+    return count
+
+
+@helper
+def count_candidates(source: Store, parent: Frame, n_candidates: int, own: Store, child: Frame, status: Any) -> int:
+    """Count the parent's first extensions in the child's rows. Return how many, or -1 if the child is not closed."""
+    chosen = parent.bits_at + parent.next * parent.words
+    for position in range(n_candidates - 1, -1, -1):
+        count = 0
+        if position != parent.next:
+            count = _count_common(source.bits, chosen, parent.bits_at + position * parent.words, parent)
+        if position > parent.next and count == child.count:
+            return -1
+        slot = np.uint64(child.first + position)
+        own.items[slot], own.counts[slot] = source.items[np.uint64(parent.first + position)], count
+        own.at[slot] = position
+        status.work += parent.words + 8
+    return n_candidates
+
+
+@helper
+def _plan_squeeze(bits: Words, chosen: int, parent: Frame, positions: Int64s) -> int:
+    """Where the child's rows in each word will go once the others are squeezed out. Return the words needed."""
+    position = 0
+    for word in range(parent.words):
+        if parent.shifts_at >= 0 and word and bits[parent.shifts_at + word] != bits[parent.shifts_at + word - 1]:
+            position = (position + 63) & ~63  # rows of another weight begin a new word
+        positions[np.uint64(word)] = position
+        position += popcount(bits[np.uint64(chosen + word)])
+    return (position + 63) >> 6
+
+
+@helper
+def _squeeze(bits: Words, chosen: int, other: int, words: int, positions: Int64s, target: Words, at: int) -> None:
+    """Write the other bit set's bits at the chosen one's rows, densely, over zeros."""
+    for word in range(np.uint64(words)):
+        kept = extract_bits(bits[np.uint64(other) + word], bits[np.uint64(chosen) + word])
+        place, offset = np.uint64(at + (positions[word] >> 6)), np.uint64(positions[word] & 63)
+        target[place] |= kept << offset
+        target[place + np.uint64(1)] = (kept >> np.uint64(1)) >> (np.uint64(63) - offset)
+
+
+@helper
+def build_frame(source: Store, parent: Frame, own: Store, child: Frame, scratch: Scratch, status: Any) -> bool:
+    """Give each of the child's extensions its bit set. False if the store is too small."""
+    chosen, words = parent.bits_at + parent.next * parent.words, parent.words
+    child.words = words
+    if can_extract_bits() and child.size > _SQUEEZE_COST:
+        squeezed = _plan_squeeze(source.bits, chosen, parent, scratch.bit_positions)
+        if child.size * (words - squeezed) > _SQUEEZE_COST * words:
+            child.words = squeezed
+    child.with_bits, child.bits_at = child.size, parent.free_word
+    child.shifts_at = child.bits_at + child.size * child.words + 2 if parent.shifts_at >= 0 else -1
+    child.free_word = child.bits_at + (child.size + 1) * child.words + 2  # squeezing may write two words too many
+    if not has_room(own, child, status):
+        return False
+    for position in range(child.size):
+        other = parent.bits_at + own.at[np.uint64(child.first + position)] * words
+        at = np.uint64(child.bits_at + position * child.words)
+        if child.words < words:
+            for word in range(np.uint64(child.words)):
+                own.bits[at + word] = 0
+            _squeeze(source.bits, chosen, other, words, scratch.bit_positions, own.bits, at)  # type: ignore[arg-type]
+        else:
+            for word in range(np.uint64(words)):
+                own.bits[at + word] = source.bits[np.uint64(chosen) + word] & source.bits[np.uint64(other) + word]
+    if parent.shifts_at >= 0:
+        _copy_shifts(source, parent, own, child, scratch)
+    return True
+
+
+@helper
+def _copy_shifts(source: Store, parent: Frame, own: Store, child: Frame, scratch: Scratch) -> None:
+    """Each of the child's words gets the shift of the last of the parent's words that begins at or before it."""
+    origin = 0
+    for word in range(child.words):
+        if child.words == parent.words:
+            origin = word
+        else:
+            while origin + 1 < parent.words and scratch.bit_positions[origin + 1] <= 64 * word:
+                origin += 1
+        own.bits[np.uint64(child.shifts_at + word)] = source.bits[np.uint64(parent.shifts_at + origin)]
+
+
+@helper
+def first_branch_for_maximal(own: Store, frame: Frame, min_count: int) -> int:
+    """The first branch that can hold a maximal set.
+
+    If the first k + 1 extensions are frequent all together, the last of them extends every set in the first k branches.
+    """
+    together, words = frame.free_word, frame.words
+    if together + words > len(own.bits):
+        return 0
+    for word in range(np.uint64(words)):
+        own.bits[np.uint64(together) + word] = own.bits[np.uint64(frame.bits_at) + word]
+    for position in range(1, frame.size):
+        other = frame.bits_at + position * words
+        if _count_common(own.bits, together, other, frame) < min_count:
+            return position - 1
+        if position == frame.branches:
+            return position
+        for word in range(np.uint64(words)):
+            own.bits[np.uint64(together) + word] &= own.bits[np.uint64(other) + word]
+    return frame.size - 1  # type: ignore[no-any-return]
