@@ -1,0 +1,1 @@
+"""What the FP-tree and the P-tree share: the common prefixes of rows, and counting the items along them."""
