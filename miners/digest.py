@@ -15,12 +15,14 @@ def mix(word: np.uint64) -> np.uint64:
 
 
 @kernel
-def set_keys(sets: Ints, item_keys: Words) -> Words:
-    """For each row of codes, the sum of its items' keys."""
-    keys = np.zeros(len(sets), np.uint64)
-    for row in range(len(sets)):
-        for position in range(sets.shape[1]):
-            keys[row] += item_keys[np.uint64(sets[row, position])]
+def set_keys(offsets: Ints, codes: Ints, item_keys: Words) -> Words:
+    """For each set of codes, the sum of its items' keys."""
+    keys = np.empty(len(offsets) - 1, np.uint64)
+    for row in range(len(keys)):
+        key = np.uint64(0)
+        for entry in range(np.uint64(offsets[row]), np.uint64(offsets[row + 1])):
+            key += item_keys[np.uint32(codes[entry])]
+        keys[row] = key
     return keys
 
 

@@ -1,6 +1,7 @@
 """How results become Arrow tables and DataFrames."""
 
-from collections.abc import Mapping
+import html
+from collections.abc import Mapping, Sized
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -71,3 +72,13 @@ def fill_offsets(sizes: Ints, offsets: Ints) -> None:
         row += sizes[length - 1]
         entry += sizes[length - 1] * length
     offsets[row] = entry
+
+
+def preview(result: Sized, first_rows: "pd.DataFrame", n_shown: int) -> str:
+    """A result's first rows as HTML, for notebooks. Labels are escaped, and never taken for mathematics."""
+    shown = first_rows.copy()
+    for name in shown.columns.intersection(["itemsets", "antecedents", "consequents"]):
+        shown[name] = [", ".join(map(item_labels.text, cell)) for cell in first_rows[name]]
+    more = f"<p>and {len(result) - n_shown:,} more</p>" if len(result) > n_shown else ""
+    table = shown.to_html(float_format="{:.4g}".format)
+    return f'<div class="tex2jax_ignore mathjax_ignore"><p>{html.escape(repr(result))}</p>{table}{more}</div>'

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 
 _BYTES_PER_SET = 20  # its count, and its offset and support in a frame
 _SETS_PER_BLOCK = 1 << 20
+_SETS_SHOWN = 10
 
 
 class Level(NamedTuple):
@@ -122,6 +123,9 @@ class Itemsets:
     def __repr__(self) -> str:
         return f"<Itemsets: {len(self):,} sets of up to {len(self.sizes)} items, from {self.n_rows:,} rows>"
 
+    def _repr_html_(self) -> str:
+        return frames.preview(self, self.select(np.arange(min(len(self), _SETS_SHOWN))).to_frame(), _SETS_SHOWN)
+
     def level(self, length: int) -> Level:
         """Views of the sets with `length` items."""
         shorter, size = self.sizes[: length - 1], sum(self.sizes[length - 1 : length])
@@ -154,9 +158,10 @@ class Itemsets:
     def digest(self) -> str:
         """Equal for equal sets and counts, whichever program found them."""
         item_keys, total = item_labels.hashes(self.labels), 0
-        for sets, counts in self.levels():
-            for start, stop in spans(len(sets), _SETS_PER_BLOCK):
-                total += int(digest.fold(digest.set_keys(sets[start:stop], item_keys), counts[start:stop]).sum())
+        for start, stop in spans(len(self), _SETS_PER_BLOCK):
+            total += int(
+                digest.fold(digest.set_keys(*self.lists(start, stop), item_keys), self.counts[start:stop]).sum()
+            )
         return digest.hex_digest(len(self), total)
 
     def lists(self, start: int = 0, stop: int | None = None) -> tuple[Ints, Ints]:
@@ -182,9 +187,8 @@ class Itemsets:
 
         counts = self.counts[start:stop]
         cells = frames.list_array(*self.lists(start, stop), self.arrow_labels)
-        return pa.table(
-            {"itemsets": cells, "count": frames.wrap(counts), "support": frames.wrap(self._supports(counts))}
-        )
+        columns = [cells, frames.wrap(counts), frames.wrap(self._supports(counts))]
+        return pa.Table.from_arrays(columns, ["itemsets", "count", "support"])
 
     def to_dict(self) -> dict[frozenset[Hashable], int]:
         return dict(zip(frames.python_cells(*self.lists(), self.labels, frozenset), self.counts.tolist(), strict=True))

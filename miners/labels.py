@@ -72,6 +72,13 @@ def to_arrow(labels: Labels) -> Any:
     """The labels as an Arrow array: of their own type where Arrow keeps it, or else of their text."""
     import pyarrow as pa
 
-    if not labels:
-        return pa.array([], pa.string())
-    return pa.array(labels if arrow_keeps(labels) else list(map(text, labels)))
+    # Text and integers are built from their buffers, as `pa.array` imports pandas, which takes longer than a small job.
+    is_kept, kinds = arrow_keeps(labels), _kinds(labels)
+    if is_kept and kinds == {int}:
+        return pa.Array.from_buffers(pa.int64(), len(labels), [None, pa.py_buffer(np.array(labels, np.int64))])
+    if is_kept and kinds - {str}:
+        return pa.array(labels)
+    names = [text(label).encode(errors="backslashreplace") for label in labels]
+    offsets = np.cumsum([0, *map(len, names)], dtype=np.int64)
+    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(b"".join(names))]
+    return pa.Array.from_buffers(pa.large_string(), len(names), buffers)

@@ -87,3 +87,14 @@ def load_word(_: Any, array: Any, index: Any) -> Any:
         return builder.load(_address(context, builder, array, args[0], args[1], _I64), align=1)
 
     return types.uint64(array, types.int64), build
+
+
+@intrinsic
+def product_exceeds(_: Any, a: Any, b: Any, c: Any, d: Any) -> Any:
+    """Whether a·b > c·d, for numbers that are not negative. The products have 128 bits, so they cannot overflow."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        wide = [builder.zext(value, ir.IntType(128)) for value in args]
+        return builder.icmp_unsigned(">", builder.mul(*wide[:2]), builder.mul(*wide[2:]))
+
+    return types.boolean(*[types.int64] * 4), build
