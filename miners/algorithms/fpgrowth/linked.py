@@ -1,0 +1,108 @@
+"""The FP-tree with parent links: the form of the initial tree, and of conditional trees with over 64 items."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from miners.algorithms.prefixes.masks import MASK_ITEMS, below, bit, highest_bit
+from miners.algorithms.prefixes.tally import Tally, take_frequent, tally_item, tally_mask
+from miners.algorithms.prefixes.trie import Rows, Trie, build_trie, label_range, label_starts
+from miners.runtime.arrays import Int32s, Int64s, Words
+from miners.runtime.intrinsics import prefetch
+from miners.runtime.jit import helper, kernel
+
+_LOOK_AHEAD = 8
+
+
+class LinkedTree(NamedTuple):
+    """One item a node. The nodes of item x are `header[x]` up to `header[x + 1]`, in place of a chain of links.
+
+    The part of a node's path among the first 64 items is read from its `mask`, and the rest by climbing `links`.
+    A row of `links` is an item and the next row towards the root; the rows of a path lie close together.
+    """
+
+    header: Int64s
+    count: Int32s
+    mask: Words
+    parent: Int32s  # the parent's row in `links`, or 0 if it is in the mask
+    links: Int32s
+
+
+def build_tree(rows: Rows) -> LinkedTree:
+    trie = build_trie(rows)
+    return _expand(trie, rows.items, label_starts(trie, rows.items, rows.n_items))
+
+
+@kernel
+def _expand(trie: Trie, items: Int32s, header: Int64s) -> LinkedTree:
+    """Give each item of each label a node of its own."""
+    n_nodes, cursors = header[-1], np.empty(len(header), np.int64)
+    for item in range(len(header)):
+        cursors[item] = header[item]
+    count, parent, mask = np.empty(n_nodes, np.int32), np.empty(n_nodes, np.int32), np.empty(n_nodes, np.uint64)
+    links = np.empty((n_nodes - header[min(MASK_ITEMS, len(header) - 1)] + 1, 2), np.int32)
+    last_link = np.empty(len(trie.parent), np.int32)
+    last_link[0], n_links = 0, 1
+    for branch in range(1, len(trie.parent)):
+        above, (first, end) = last_link[trie.parent[branch]], label_range(trie, branch)
+        for entry in range(first, end):
+            item = np.uint32(items[entry])
+            node = np.uint64(cursors[item])
+            cursors[item] += 1
+            count[node], parent[node], mask[node] = trie.count[branch], above, trie.mask[branch] & below(item)
+            if item >= MASK_ITEMS:
+                links[n_links, 0], links[n_links, 1] = item, above
+                above, n_links = n_links, n_links + 1
+        last_link[branch] = above
+    return LinkedTree(header, count, mask, parent, links)
+
+
+@helper
+def tally_paths(tree: LinkedTree, item: int, min_count: int, tally: Tally) -> tuple[int, int, int]:
+    """Count the items above the item's nodes. Returns its own count, the frequent ones and the links climbed."""
+    support, n_seen, n_climbed = 0, 0, 0
+    for node in range(np.uint64(tree.header[item]), np.uint64(tree.header[item + 1])):
+        prefetch(tree.links, 2 * np.int64(tree.parent[min(np.int64(node) + _LOOK_AHEAD, len(tree.parent) - 1)]))
+        weight, link = tree.count[node], np.uint32(tree.parent[node])
+        support += weight
+        tally_mask(tally, tree.mask[node], item, weight)
+        while link:
+            n_seen = tally_item(tally, tree.links[link, 0], weight, n_seen)
+            link, n_climbed = np.uint32(tree.links[link, 1]), n_climbed + 1
+    return support, take_frequent(tally, item, n_seen, min_count), n_climbed
+
+
+@helper
+def linked_mask(tree: LinkedTree, node: int, new_bit: Words) -> np.uint64:
+    """The part of a node's path that its links give, as the union of the `new_bit` of each item."""
+    mask, link = np.uint64(0), np.uint32(tree.parent[node])
+    while link:
+        mask |= new_bit[np.uint32(tree.links[link, 0])]
+        link = np.uint32(tree.links[link, 1])
+    return mask
+
+
+@kernel
+def pattern_base(tree: LinkedTree, item: int, kept: Int32s, n_climbed: int, new_number: Int32s) -> Rows:
+    """The paths above the item's nodes, with only the `kept` items, numbered afresh. `new_number` is all zeros."""
+    first, n_paths, kept_mask = tree.header[item], tree.header[item + 1] - tree.header[item], np.uint64(0)
+    for rank in range(len(kept)):
+        new_number[kept[rank]] = rank + 1
+        kept_mask |= bit(kept[rank]) if kept[rank] < MASK_ITEMS else np.uint64(0)
+    # Paths are read from their ends, so the array is filled from its end.
+    offsets, items = np.empty(n_paths + 1, np.int64), np.empty(n_climbed + MASK_ITEMS * n_paths + 1, np.int32)
+    start = offsets[n_paths] = len(items)
+    for path in range(n_paths - 1, -1, -1):
+        link, mask = np.uint32(tree.parent[first + path]), tree.mask[first + path] & kept_mask
+        while link:
+            number = new_number[np.uint32(tree.links[link, 0])]
+            items[np.uint64(start - 1)] = number - 1
+            start, link = start - (number > 0), np.uint32(tree.links[link, 1])
+        while mask:
+            last = highest_bit(mask)
+            items[np.uint64(start - 1)] = new_number[np.uint64(last)] - 1
+            start, mask = start - 1, mask ^ bit(last)
+        offsets[path] = start
+    for old in kept:
+        new_number[old] = 0
+    return Rows(offsets, items, tree.count[first : first + n_paths], len(kept))
