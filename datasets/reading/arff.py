@@ -13,7 +13,8 @@ from miners.datasets.reading.layouts import read_grid
 from miners.datasets.reading.options import Reading, ReadOptions
 from miners.datasets.reading.streams import Text
 from miners.errors import InputError
-from miners.inputs.grid import MISSING, Column, Grid, listed
+from miners.inputs.codes import MISSING
+from miners.inputs.grid import Column, Grid, listed
 from miners.runtime.memory import Budget
 
 _WORD = r"""('(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|[^\s{},]+)"""

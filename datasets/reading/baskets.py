@@ -11,7 +11,8 @@ from miners.datasets.reading.cells import Cells, as_values, matching
 from miners.datasets.reading.header import Top
 from miners.datasets.reading.options import Reading, ReadOptions, unclear_layout
 from miners.datasets.reading.separators import find_separator
-from miners.inputs.grid import MISSING, Column, chosen_positions, listed, numpy_view, recode
+from miners.inputs.codes import MISSING, keep_codes, recode
+from miners.inputs.grid import Column, chosen_positions, listed, numpy_view
 from miners.inputs.long import names_item, names_transaction
 from miners.runtime.threads import spans
 from miners.transactions import Transactions
@@ -29,7 +30,7 @@ def transactions_of(cells: Cells) -> Transactions:
     for start, stop in spans(len(cells.codes), _CELLS_PER_STEP):
         is_used[cells.codes[start:stop]] = True
     used = np.flatnonzero(is_used[:-1])
-    codes = cells.codes if len(used) == len(cells.texts) else recode(cells.codes, np.cumsum(is_used[:-1]) - 1)
+    codes = cells.codes if len(used) == len(cells.texts) else keep_codes(cells.codes, is_used[:-1])
     return Transactions.from_codes(cells.offsets, codes, as_values(cells.texts_of(used)).tolist())
 
 
@@ -75,8 +76,10 @@ def is_basket_header(sample: Cells, top: Top) -> bool:
     if not names or not len(texts_below):
         return False
     if len(names) == 1 and names_item(names[0]):
-        is_key_and_item = len(top.texts) > 1 and sample.widths.max() == len(top.texts)
-        return not is_key_and_item and names[0] not in texts_below.to_pylist()
+        if not _names_no_item(top.texts[0]):
+            return names[0] not in texts_below.to_pylist()
+        keys = sample.column(0)  # "TID,Items" heads baskets only if rows run on and no key repeats
+        return bool(sample.widths.max() > len(top.texts)) and len(np.unique(keys)) == len(keys)
     counts_up = names in ([str(first + step) for step in range(len(names))] for first in (0, 1))
     pattern = r"^\d+$" if counts_up and len(names) > 1 else _SLOT
     is_shared = matching(texts_below, pattern).any() and not _names_no_item(top.texts[0])
@@ -85,7 +88,8 @@ def is_basket_header(sample: Cells, top: Top) -> bool:
 
 def require_plain_baskets(sample: Cells, top: Top) -> None:
     """Refuse to take rows for baskets where they may as well be something else."""
-    body = sample.rows(top.row)
+    may_be_header = top.is_like_names and _is_unique(sample, top.row)
+    body = sample.rows(top.row) if may_be_header else sample
     is_filled = sample.codes != MISSING
     lengths = body.count_per_row(body.codes != MISSING)
     usual_width, usual_length = np.bincount(body.widths).argmax(), np.bincount(lengths).argmax()
@@ -94,7 +98,9 @@ def require_plain_baskets(sample: Cells, top: Top) -> None:
     if len(body) > 1 and usual_width > 1 and np.mean(body.widths == usual_width) >= 0.75:
         follows_gap = np.append(False, is_filled[1:] & ~is_filled[:-1])
         follows_gap[sample.offsets[:-1]] = False
-        if follows_gap.any() or (top.is_like_names and lengths[0] == lengths.max() and _is_unique(sample, top.row)):
+        if follows_gap.any():
+            raise unclear_layout(f"its rows have {usual_width} columns with empty cells among them")
+        if may_be_header and lengths[0] == lengths.max():
             raise unclear_layout(f"line {sample.lines[top.row]} may be the header of {usual_width} columns")
     if len(sample) >= _FEWEST_TELLING_ROWS and lengths.max() > 1:
         _require_items_in_first_column(sample)

@@ -1,20 +1,21 @@
 """Delimited text as rows of coded cells, before anything is known of its layout."""
 
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from miners.datasets.reading.dictionary import WORD_BYTES, Dictionary, Texts
 from miners.datasets.reading.splitting import Dialect, Split, split_block
 from miners.datasets.reading.streams import BLOCK_CHARACTERS, Text
 from miners.errors import InputError
 from miners.frames import wrap
-from miners.inputs.grid import MISSING, numpy_view
+from miners.inputs.codes import MISSING, keep_codes, recode
+from miners.inputs.grid import numpy_view
 from miners.runtime.arrays import Bools, Int32s, Int64s, Ints
 from miners.runtime.memory import Budget
 from miners.runtime.progress import Progress
@@ -91,41 +92,39 @@ def as_values(texts: Any) -> NDArray[Any]:
     return np.array(texts.to_pylist(), object)
 
 
-class _Block(NamedTuple):
-    cells: Any  # an Arrow array of texts
-    widths: Int32s
-    lines: Int64s
-
-
 def read_cells(text: Text, separator: str, is_arff: bool = False) -> Cells:
-    """Split the text block by block. Each block's texts are hashed on a second thread while the next is split."""
-    budget, needed, n_rows = Budget(), 0, 0
-    widths, lines, hashed = [np.zeros(1, np.int32)], [np.zeros(0, np.int64)], []
-    with ThreadPoolExecutor(1) as hasher, Progress("reading rows") as progress:
+    """Split and code the text block by block, so that only the codes are ever held whole."""
+    budget, dictionary, needed, n_rows = Budget(), Dictionary(), 0, 0
+    codes, widths, lines = [], [np.zeros(1, np.int32)], [np.zeros(0, np.int64)]
+    with Progress("reading rows") as progress:
         for block in _split_blocks(text, Dialect(ord(separator), is_arff)):
-            needed += hashed[-1].result().dictionary.nbytes * 3 if hashed else 0
-            needed += len(block.cells) * _BYTES_PER_CELL + len(block.lines) * _BYTES_PER_ROW
-            n_rows += len(block.lines)
-            budget.require(needed, f"the file's first {n_rows:,} rows", "split it and mine the parts with --scheduler")
-            hashed.append(hasher.submit(block.cells.dictionary_encode))
-            widths.append(block.widths)
-            lines.append(block.lines)
+            codes.append(dictionary.encode(Texts(block.characters, block.cell_ends)))
+            widths.append(block.row_widths.copy())
+            lines.append(block.row_lines.copy())
+            needed += len(codes[-1]) * _BYTES_PER_CELL + len(lines[-1]) * _BYTES_PER_ROW
+            n_rows += len(lines[-1])
+            ways_out = "split the file and mine the parts with --scheduler"
+            budget.require(needed + 3 * dictionary.n_bytes, f"the file's first {n_rows:,} rows", ways_out)
             progress.show(n_rows)
-    encoded = [future.result() for future in hashed]
-    del hashed
-    codes, texts = _merge(encoded)
-    return Cells(np.cumsum(np.concatenate(widths), dtype=np.int64), codes, np.concatenate(lines), texts)
+    clean_codes, texts = _clean(dictionary.texts)
+    offsets = np.cumsum(np.concatenate(widths), dtype=np.int64)
+    all_codes = np.empty(offsets[-1], np.int32)
+    stop = len(all_codes)
+    while codes:  # each block is freed as it is copied
+        start = stop - len(codes[-1])
+        all_codes[start:stop], stop = recode(codes.pop(), clean_codes), start
+    return Cells(offsets, all_codes, np.concatenate(lines), texts)
 
 
-def _split_blocks(text: Text, dialect: Dialect) -> Iterator[_Block]:
-    line, open_row = text.first_line, b""
+def _split_blocks(text: Text, dialect: Dialect) -> Iterator[Split]:
+    """Each block overwrites the one before."""
+    line, open_row, out = text.first_line, b"", _room_for(0)
     for fresh in text.blocks():
         block = np.frombuffer(open_row + fresh, np.uint8)
-        size = len(block) + 1  # pages that the kernel does not reach are never touched
-        out = Split(*(np.empty(size, dtype) for dtype in (np.uint8, np.int32, np.int32, np.int64)))  # type: ignore[arg-type]
+        if len(block) + WORD_BYTES > len(out.characters):
+            out = _room_for(2 * len(block) + WORD_BYTES)
         n_rows, n_cells, stop, line = split_block(block, dialect, line, out)
-        cells = pa.StringArray.from_buffers(n_cells, pa.py_buffer(out.cell_ends), pa.py_buffer(out.characters))
-        yield _Block(cells, out.row_widths[:n_rows].copy(), out.row_lines[:n_rows].copy())
+        yield Split(out.characters, out.cell_ends[: n_cells + 1], out.row_widths[:n_rows], out.row_lines[:n_rows])
         open_row = block[stop:].tobytes()
         if len(open_row) > BLOCK_CHARACTERS:
             break
@@ -133,22 +132,23 @@ def _split_blocks(text: Text, dialect: Dialect) -> Iterator[_Block]:
         raise InputError(f"line {line} opens a quote that is not closed")
 
 
-def _merge(blocks: list[Any]) -> tuple[Int32s, Any]:
-    """Give the blocks one dictionary, in which spaces around a text and the form of its accents make no difference."""
-    written = pa.chunked_array([block.dictionary for block in blocks], pa.string()).cast(pa.large_string())
-    written = pa.concat_arrays([pa.nulls(0, pa.large_string()), *written.chunks])
-    if not pc.all(pc.string_is_ascii(written), min_count=0).as_py():
-        written = pc.utf8_normalize(written, "NFC")
-    merged = pc.utf8_trim_whitespace(written).dictionary_encode()
-    is_filled = numpy_view(pc.binary_length(merged.dictionary), np.int64) > 0
-    code_of_merged = np.where(is_filled, np.cumsum(is_filled) - 1, MISSING).astype(np.int32)
-    code_of_written = code_of_merged[numpy_view(merged.indices, np.int32)]
+def _room_for(size: int) -> Split:
+    """Enough for the worst case. Pages that the kernel does not reach take no memory."""
+    return Split(np.empty(size, np.uint8), np.empty(size, np.int64), np.empty(size, np.int32), np.empty(size, np.int64))
 
-    codes, n_cells, n_written = np.empty(sum(map(len, blocks)), np.int32), 0, 0
-    while blocks:
-        block = blocks.pop(0)  # freed as it is copied
-        own_codes = code_of_written[n_written : n_written + len(block.dictionary)]
-        own_codes.take(numpy_view(block.indices, np.int32), out=codes[n_cells : n_cells + len(block)], mode="wrap")
-        n_cells, n_written = n_cells + len(block), n_written + len(block.dictionary)
-    pa.default_memory_pool().release_unused()
-    return codes, merged.dictionary.take(wrap(np.flatnonzero(is_filled)))
+
+def _clean(written: Texts) -> tuple[Ints, Any]:
+    """Merge texts that differ only in the spaces around them or the form of their accents, and drop the empty one.
+
+    Returns the new code of each text, and the texts that remain.
+    """
+    buffers = pa.py_buffer(written.ends), pa.py_buffer(written.characters)
+    texts = pa.LargeStringArray.from_buffers(len(written.ends) - 1, *buffers)
+    is_ascii = written.characters[: written.ends[-1]].max(initial=0) < 128
+    cleaned = pc.utf8_trim_whitespace(texts if is_ascii else pc.utf8_normalize(texts, "NFC"))
+    codes = np.arange(len(texts), dtype=np.int32)
+    if not cleaned.equals(texts):
+        merged = cleaned.dictionary_encode()
+        codes, texts = numpy_view(merged.indices, np.int32), merged.dictionary
+    is_filled = numpy_view(pc.binary_length(texts), np.int64) > 0
+    return keep_codes(codes, is_filled), texts.take(wrap(np.flatnonzero(is_filled)))

@@ -35,10 +35,23 @@ def read_delimited(text: Text, format: str | None, layout: str | None, options: 
         return Reading(Transactions.from_baskets([]), layout or "baskets")
     if separator == " " and (reading := read_numbered(cells, format, layout, options)):
         return reading
-    reading = _read_cells(cells, layout, options)
+    n_comments = _count_comments(cells, separator) if options.skip is None else 0
+    reading = _read_cells(cells.rows(n_comments), layout, options)
+    if n_comments:
+        reading.notes.append(f"skipped {counted(n_comments, 'comment')}")
     if separator == " ":
         reading.notes.insert(0, "split at spaces")
     return reading
+
+
+def _count_comments(cells: Cells, separator: str) -> int:
+    """How many rows at the top are remarks such as "# Exported on Monday". "#1 seller" is an item."""
+
+    def is_comment(row: int) -> bool:
+        first, *others = cells.row_texts(row)
+        return first == "#" if separator == " " else first.startswith("# ") and not any(others)
+
+    return next((row for row in range(min(len(cells), _SAMPLE_LINES)) if not is_comment(row)), 0)
 
 
 def _read_cells(cells: Cells, layout: str | None, options: ReadOptions) -> Reading:

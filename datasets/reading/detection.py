@@ -1,11 +1,12 @@
-"""Telling the layout from the first rows. Each test asks for positive evidence; where none has it, the user is asked."""
+"""Telling the layout from the first rows. Each test needs positive evidence; without any, the user is asked."""
 
 import numpy as np
 
 from miners.datasets.reading.layouts import PLAIN_FLAGS, holds_only, without_row_names
 from miners.datasets.reading.options import ReadOptions
 from miners.inputs.binning import numbers_in
-from miners.inputs.grid import MISSING, Column, Grid
+from miners.inputs.codes import MISSING
+from miners.inputs.grid import Column, Grid
 from miners.inputs.long import names_item, names_transaction
 
 _FEWEST_TABLE_COLUMNS, _FEWEST_TABLE_ROWS = 4, 10
@@ -16,7 +17,8 @@ def layout_of_grid(sample: Grid, options: ReadOptions) -> str | None:
     """The layout that named columns show beyond doubt, if any."""
     sample = sample.select(options.columns, options.ignore)
     items = without_row_names(sample, "onehot")
-    if items.names and sample.n_rows and all(holds_only(column, PLAIN_FLAGS) for column in items.columns()):
+    are_flags = len(items.names) > 1 and all(holds_only(column, PLAIN_FLAGS) for column in items.columns())
+    if are_flags and 2 * sum(column.n_values > 0 for column in items.columns()) > len(items.names):
         return "onehot"
     keys = [sample.column_at(at) for at, name in enumerate(sample.names) if names_transaction(name)]
     has_items = options.item is not None or any(map(names_item, sample.names))

@@ -13,7 +13,9 @@ from miners.inputs.grid import listed
 def sheet_as_csv(stream: IO[bytes], sheet: str | None) -> IO[bytes]:
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(stream.read()))
-        rows = book.get_sheet_by_name(_choose_sheet(book, sheet)).to_python(skip_empty_area=False)
+        rows = book.get_sheet_by_name(_choose_sheet(book, sheet), load_merged_cells=False).to_python(
+            skip_empty_area=False
+        )
     except CalamineError as error:
         raise InputError(f"cannot be read as a workbook: {error}") from None
     first = min((next((at for at, cell in enumerate(row) if cell != ""), len(row)) for row in rows), default=0)
@@ -35,7 +37,9 @@ def _choose_sheet(book: CalamineWorkbook, wanted: str | None) -> str:
     else:
         found = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
         if len(found) > 1:
-            found = [name for name in found if book.get_sheet_by_name(name).height] or found[:1]
+            found = [name for name in found if book.get_sheet_by_name(name, load_merged_cells=False).height] or found[
+                :1
+            ]
     if len(found) != 1:
         raise InputError(f"name one of the sheets {listed(names, 20)} with --sheet")
     return found[0]

@@ -10,7 +10,8 @@ from miners.datasets.reading.cells import Cells, as_values, matching
 from miners.datasets.reading.layouts import FLAGS
 from miners.datasets.reading.options import ReadOptions
 from miners.errors import InputError
-from miners.inputs.grid import MISSING, Column, Grid, as_list, number_distinct, recode
+from miners.inputs.codes import MISSING, keep_codes, number_column
+from miners.inputs.grid import Column, Grid, as_list
 from miners.inputs.long import names_item, names_transaction
 
 _MOST_TITLE_ROWS = 10
@@ -109,7 +110,9 @@ def _require_one_header_row(body: Cells) -> None:
         return
     columns = [body.column(position) for position in range(int(body.widths[0]))]
     repeating = [codes for codes in columns if codes[0] != MISSING and len(np.unique(codes)) < _FEW_VALUES * len(body)]
-    if len(repeating) > 1 and not any((codes[1:] == codes[0]).any() for codes in repeating):
+    is_new = len(repeating) > 1 and not any((codes[1:] == codes[0]).any() for codes in repeating)
+    lacks_numbers = any(map(_is_number, body.row_texts(1))) and not any(map(_is_number, body.row_texts(0)))
+    if is_new or (lacks_numbers and not _count_recurring(body)):
         raise InputError(
             f"line {body.lines[0]} looks like a second header, as none of its values comes again: "
             "remove it, --skip the lines above it, or give --header if it is data"
@@ -130,13 +133,12 @@ def grid_of(body: Cells, header: list[str] | None, question_mark_is_missing: boo
     while len(names) > 1 and not names[-1] and (body.column(len(names) - 1) == MISSING).all():
         names.pop()  # a separator at the end of each line
     _require_width(body, len(names))
-    no_value = np.flatnonzero(matching(body.texts, r"^\?$")) if question_mark_is_missing else []
+    no_value = np.flatnonzero(matching(body.texts, r"^\?$")) if question_mark_is_missing else np.zeros(0, np.int64)
 
     def column_at(position: int) -> Column:
-        codes, distinct = number_distinct(body.codes[body.offsets[:-1] + position])
-        is_value = ~np.isin(distinct, [MISSING, *no_value])
-        if not is_value.all():
-            codes, distinct = recode(codes, np.where(is_value, np.cumsum(is_value) - 1, MISSING)), distinct[is_value]
+        codes, distinct = number_column(body.codes, body.offsets[:-1], position, len(body.texts))
+        if not (is_value := ~np.isin(distinct, no_value)).all():
+            codes, distinct = keep_codes(codes, is_value), distinct[is_value]
         return Column(names[position], codes, len(distinct), lambda: as_values(body.texts_of(distinct)))
 
     return Grid(names, len(body), column_at, lambda row: f"line {body.lines[row]}")

@@ -8,8 +8,8 @@ import pyarrow.compute as pc
 
 from miners.datasets.reading.options import Reading, ReadOptions, counted
 from miners.errors import InputError
-from miners.inputs.grid import MISSING, Column, Grid, listed
-from miners.inputs.grouping import group_entries
+from miners.inputs.codes import MISSING, group_entries, recode
+from miners.inputs.grid import Column, Grid, listed
 from miners.inputs.long import encode_long_grid, long_columns, names_transaction, number_baskets
 from miners.inputs.table import encode_table_grid
 from miners.runtime.arrays import Int32s
@@ -108,7 +108,7 @@ def _read_onehot(grid: Grid, missing: str | None) -> Reading:
                 f"{grid.place(column.first_row_with(MISSING))}: column {column.name!r} has no value; "
                 "give --missing absent to take that as false, or --missing drop to leave out such rows"
             )
-        rows_of_item.append(np.flatnonzero(np.array([*flags, False])[column.codes]).astype(np.int32))
+        rows_of_item.append(np.flatnonzero(recode(column.codes, np.array(flags)) > 0).astype(np.int32))
     items = np.repeat(np.arange(len(grid.names), dtype=np.int32), [len(rows) for rows in rows_of_item[1:]])
     data = Transactions.from_codes(*group_entries(np.concatenate(rows_of_item), items, grid.n_rows), grid.names)
     if missing == "drop":

@@ -11,7 +11,8 @@ from miners.datasets.reading.header import grid_of
 from miners.datasets.reading.layouts import read_grid
 from miners.datasets.reading.options import Reading, ReadOptions, unclear_layout
 from miners.errors import InputError
-from miners.inputs.grid import MISSING, listed
+from miners.inputs.codes import MISSING
+from miners.inputs.grid import listed
 from miners.transactions import Transactions
 
 _SPMF_MARKS = ("@CONVERTED_FROM", "@ITEM=")
@@ -47,7 +48,10 @@ def read_numbered(cells: Cells, format: str | None, layout: str | None, options:
     is_word = ~matching(cells.texts, r"^\d+$")
     data, comments = _part_comments(cells) if is_word.any() else (cells, cells.rows(0, 0))
     sample = data.sample()
-    is_mostly_numbers = len(data) and np.mean(np.append(is_word, False)[sample.codes]) < 0.25
+    # -1 parts a sequence and a colon a utility. Such files must be refused, not read as words.
+    is_mostly_numbers = (
+        len(data) and np.mean(np.append(matching(cells.texts, r"^-?[\d:]+$"), True)[sample.codes]) > 0.75
+    )
     if format != "spmf" and not is_mostly_numbers:
         return Reading(transactions_of(cells), "baskets") if format == "fimi" else None
     if is_word.any() and (word := data.first_use(is_word)):

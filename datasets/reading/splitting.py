@@ -15,10 +15,10 @@ class Dialect(NamedTuple):
 
 
 class Split(NamedTuple):
-    """Where the kernel writes. `characters` and `cell_ends` are laid out as an Arrow string array."""
+    """Where the kernel writes. `characters` and `cell_ends` make up a `Texts`."""
 
     characters: Bytes
-    cell_ends: Int32s
+    cell_ends: Int64s
     row_widths: Int32s
     row_lines: Int64s
 
@@ -47,14 +47,11 @@ def split_block(block: Bytes, dialect: Dialect, line: int, out: Split) -> tuple[
 def _split_row(block: Bytes, at: int, dialect: Dialect, out: Split, first_cell: int) -> tuple[int, int, int]:
     """Returns the position after the row, its number of cells and its number of lines."""
     by_spaces = dialect.separator == _SPACE
-    also_ends_cell = _TAB if by_spaces else _NEWLINE
+    also_ends_cell = _other_end_of_cell(dialect)
     written = int(out.cell_ends[first_cell])
     width, n_lines = 0, 1
     while True:
         at = _skip_blanks(block, at, dialect)
-        if dialect.is_arff and block[at] == _PERCENT:
-            while block[at] != _NEWLINE:
-                at += 1
         if by_spaces and block[at] == _NEWLINE:
             return at + 1, width, n_lines
         end = _NOT_QUOTED
@@ -71,11 +68,19 @@ def _split_row(block: Bytes, at: int, dialect: Dialect, out: Split, first_cell: 
                 written += 1
                 at += 1
                 byte = block[at]
+        if block[at] == _PERCENT and dialect.is_arff:
+            while block[at] != _NEWLINE:
+                at += 1
         width += 1
         out.cell_ends[first_cell + width] = written
         if block[at] == _NEWLINE:
             return at + 1, width, n_lines
         at += 1
+
+
+@helper
+def _other_end_of_cell(dialect: Dialect) -> int:
+    return _TAB if dialect.separator == _SPACE else _PERCENT if dialect.is_arff else _NEWLINE
 
 
 @helper
@@ -93,7 +98,7 @@ def _copy_quoted(block: Bytes, at: int, dialect: Dialect, characters: Bytes, wri
     while at < len(block) - 1:
         if block[at] == quote and block[at + 1] != quote:
             end = at + 1 if dialect.separator == _SPACE else _skip_blanks(block, at + 1, dialect)
-            if block[end] == dialect.separator or block[end] == _NEWLINE or block[end] == _TAB:
+            if block[end] in (dialect.separator, _NEWLINE, _other_end_of_cell(dialect)):
                 return end, written, n_breaks
             # Text goes on after the quote. On one line that is a name such as `"Big" Mac`; over several, a slip.
             return _UNCLOSED if n_breaks else _NOT_QUOTED, 0, 0

@@ -13,13 +13,14 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, Any, cast
 
+import numpy as np
 import pyarrow as pa
 
 from miners.errors import InputError
 
 STANDARD_INPUT = "-"
-BLOCK_CHARACTERS = 1 << 22
-LONGEST_LINE = 1 << 28  # in characters; keeps the positions in a block within 32 bits
+BLOCK_CHARACTERS = 1 << 20
+LONGEST_LINE = 1 << 28  # in characters
 
 
 @contextlib.contextmanager
@@ -86,8 +87,8 @@ class Text:
     def blocks(self) -> Iterator[bytes]:
         line, text = self.first_line, self.head
         while text:
-            yield text.encode()
-            line += text.count("\n")
+            yield (block := text.encode())
+            line += int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
             text = self._next_text(line)
 
     def head_lines(self, most: int) -> list[str]:
@@ -100,16 +101,17 @@ class Text:
             text = self._file.read(BLOCK_CHARACTERS)
             rest_of_line = self._file.readline(LONGEST_LINE)
             text += rest_of_line
-            bad = text.find("\0")
             if not text.isascii():
                 text.encode()
         except UnicodeEncodeError as error:
-            bad = error.start
+            line += text.count("\n", 0, error.start)
+            raise InputError(f"line {line} {advice}") from None
         except UnicodeError:
             raise InputError(f"the file {advice}") from None
-        if bad >= 0:
-            line += text.count("\n", 0, bad)
-            raise InputError(f"line {line} {'holds a NUL, so it ' if text[bad] == chr(0) else ''}{advice}")
+        if "\0" in text:  # tills and databases leave a few; UTF-16 and binary files are full of them
+            if text.count("\0") > len(text) / 8:
+                raise InputError(f"the file {advice}")
+            text = text.replace("\0", "")
         if len(rest_of_line) == LONGEST_LINE:
             line += text.count("\n")
             raise InputError(f"line {line} is longer than the limit of {LONGEST_LINE:,} characters")

@@ -2,18 +2,20 @@
 
 import itertools
 import math
+import re
 from collections.abc import Sequence
 from numbers import Integral
 
 import numpy as np
 
 from miners.errors import InputError
-from miners.inputs.grid import MISSING, Column
+from miners.inputs.codes import MISSING
+from miners.inputs.grid import NO_VALUE, Column
 from miners.runtime.arrays import Floats, Ints
 
 Cut = int | Sequence[float]  # a number of bins of about equal counts, or the edges between bins
 
-_NO_NUMBER = {"", "-", "na", "n/a", "#n/a", "nan", "null", "none"}
+_FORMATTED_NUMBER = re.compile(r"[-$€£]?\d[\d.,'\s]*[$€£%]?")
 _PROBED_VALUES = 20
 
 
@@ -25,8 +27,8 @@ def numbers_in(column: Column) -> tuple[Floats, list[int]] | None:
     values = column.values
     if values.dtype.kind in "iuf":
         return values.astype(np.float64), []
-    probed = [_number(value) for value in values[:_PROBED_VALUES]]
-    if sum(number is not None and not math.isnan(number) for number in probed) <= probed.count(None):
+    probed = [text for value in values[:_PROBED_VALUES] if (text := str(value).casefold()) not in NO_VALUE]
+    if 2 * sum(_number(text) is not None or bool(_FORMATTED_NUMBER.fullmatch(text)) for text in probed) <= len(probed):
         return None
     try:
         return values.astype(np.float64), []
@@ -41,7 +43,7 @@ def _number(value: object) -> float | None:
     if comma and len(fraction) != 3:  # a decimal comma; 1,234 could be either, so it is no number
         text = f"{whole}.{fraction}"
     try:
-        return math.nan if text in _NO_NUMBER else float(text)
+        return math.nan if text in NO_VALUE else float(text)
     except ValueError:
         return None
 

@@ -9,16 +9,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from miners.errors import InputError
-from miners.frames import wrap
-from miners.runtime.arrays import Int32s, Ints
+from miners.runtime.arrays import Ints
 
 Names = Hashable | list[Hashable]  # one column or several; a tuple is one name, as in pandas
-MISSING = -1
+# How a missing number or key is written. As items and categories these texts stand for themselves.
+NO_VALUE = frozenset(["", "-", "?", "na", "n/a", "#n/a", "nan", "null", "none"])
 
 
 @dataclass
 class Column:
-    """A code for each row, into distinct values. The values are made on demand, as a key's are never needed."""
+    """A code for each row, into distinct values. The values are made on demand, as often only the codes are needed."""
 
     name: Hashable
     codes: Ints
@@ -120,17 +120,6 @@ def listed(values: Sequence[object], most: int = 8) -> str:
     return shown + (f" and {len(values) - most:,} more" if len(values) > most else "")
 
 
-def recode(codes: Ints, new_codes: Ints) -> Int32s:
-    """Look each code up in `new_codes`; what is missing stays so."""
-    return np.append(new_codes, MISSING).astype(np.int32)[codes]
-
-
 def numpy_view(array: Any, dtype: type[np.generic]) -> NDArray[Any]:
     """An Arrow array of numbers, without nulls. Its own `to_numpy` would import pandas."""
     return np.frombuffer(array.buffers()[1] or b"", dtype)[array.offset : array.offset + len(array)]
-
-
-def number_distinct(numbers: Ints) -> tuple[Int32s, Ints]:
-    """Number the distinct integers in order of first appearance. Returns each one's number, and the integers."""
-    encoded = wrap(numbers).dictionary_encode()
-    return numpy_view(encoded.indices, np.int32), numpy_view(encoded.dictionary, numbers.dtype.type)

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from miners.errors import InputError
+from miners.frames import wrap
+from miners.inputs.codes import MISSING, group_entries
 from miners.inputs.encoded import Encoded
-from miners.inputs.grid import MISSING, Grid, Names, as_list, listed, number_distinct
-from miners.inputs.grouping import group_entries
+from miners.inputs.grid import NO_VALUE, Column, Grid, Names, as_list, listed, numpy_view
 from miners.runtime.arrays import Int32s
 
 _NUMBER = "(id|no|nr|num|number|key)"
@@ -66,15 +67,26 @@ def number_baskets(grid: Grid, keys: list[int]) -> tuple[Int32s, int]:
     """The number of each row's basket, and how many baskets there are."""
     baskets, n_baskets = np.zeros(grid.n_rows, np.int32), 0
     for column in map(grid.column_at, keys):
-        if (column.codes == MISSING).any():
-            place = grid.place(column.first_row_with(MISSING))
-            raise InputError(f"{place} has no value in the transaction column {column.name!r}")
+        _require_keys(grid, column, is_whole_key=len(keys) == 1)
         if n_baskets:
-            baskets, distinct = number_distinct(baskets.astype(np.int64) * column.n_values + column.codes)
-            n_baskets = len(distinct)
+            pairs = wrap(baskets.astype(np.int64) * column.n_values + column.codes).dictionary_encode()
+            baskets, n_baskets = numpy_view(pairs.indices, np.int32).copy(), len(pairs.dictionary)
         else:
             baskets, n_baskets = column.codes.astype(np.int32), column.n_values
     return baskets, n_baskets
+
+
+def _require_keys(grid: Grid, column: Column, is_whole_key: bool) -> None:
+    """Rows without a key, or with "n/a" for one, would make one basket of unrelated items."""
+    no_keys = [MISSING]
+    if is_whole_key and column.values.dtype == object:
+        spellings = {spell(text) for text in NO_VALUE for spell in (str.lower, str.upper, str.title)} | {"NaN"}
+        values = column.values.tolist()
+        no_keys += map(values.index, spellings.intersection(values))
+    if (lacks_key := np.isin(column.codes, no_keys)).any():
+        raise InputError(
+            f"{grid.place(int(lacks_key.argmax()))} has no value in the transaction column {column.name!r}"
+        )
 
 
 def encode_long_grid(grid: Grid, baskets: Int32s, n_baskets: int, item_at: int) -> Encoded:

@@ -7,8 +7,9 @@ import numpy as np
 
 from miners.errors import InputError
 from miners.inputs.binning import Cut, check_cut, cut, numbers_in
+from miners.inputs.codes import MISSING, recode
 from miners.inputs.encoded import Encoded
-from miners.inputs.grid import MISSING, Column, Grid, Names, recode
+from miners.inputs.grid import Column, Grid, Names
 from miners.runtime.arrays import Ints
 from miners.runtime.memory import Budget
 
