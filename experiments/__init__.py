@@ -11,10 +11,10 @@ if TYPE_CHECKING:
     from miners.experiments.redraw import plot as plot
 
 _MODULES = {
-    "DisagreementError": "harness.checking",
-    "compare": "comparison.run",
-    "load": "harness.store",
-    "plot": "redraw",
+    "DisagreementError": "miners.experiments.harness.checking",
+    "compare": "miners.experiments.comparison.run",
+    "load": "miners.experiments.harness.store",
+    "plot": "miners.experiments.redraw",
 }
 
 __getattr__ = lazy_exports(__name__, _MODULES)

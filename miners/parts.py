@@ -36,7 +36,7 @@ def expected(part: Part, question: Question, rule_filters: Mapping[str, Any] | N
         is_rare = rules.measure("consequent count") < count_limit(len(data), options["max_support"])
         return with_one_item_consequents(rules.select(is_rare))
     if part in _ITEM_LIMITS:  # dropping the other items first leaves the same sets, and far fewer to filter
-        sets = miners.mine(_only_items_below(data, _ITEM_LIMITS[part](question)), min_count=min_count, max_len=max_len)
+        sets = miners.mine(only_items_below(data, _ITEM_LIMITS[part](question)), min_count=min_count, max_len=max_len)
         rule_filters = rule_filters and {"max_support": options["max_support"], **rule_filters}
     else:
         longest = {Part.SIMILAR_PAIRS: 2, Part.CLOSED: None, Part.MAXIMAL: None}.get(part, max_len)
@@ -52,7 +52,7 @@ def with_one_item_consequents(rules: Rules) -> Rules:
     return rules.select(np.diff(rules.to_arrow()["consequents"].combine_chunks().offsets.to_numpy()) == 1)
 
 
-def _only_items_below(data: Transactions, limit: int) -> Transactions:
+def only_items_below(data: Transactions, limit: int) -> Transactions:
     is_kept = data.item_counts < limit
     return Transactions.from_codes(data.offsets, np.where(is_kept[data.items], data.items, -1), data.labels)
 

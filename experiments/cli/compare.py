@@ -86,7 +86,9 @@ def compare(
 
 def plot(
     folder: Annotated[Path, Argument(metavar="DIR", help="A folder written by compare, reproduce or speed.")],
-    formats: Annotated[str, Option("--format", "--formats", help="Of png, svg and pdf, separated by commas.")] = "png,pdf",
+    formats: Annotated[
+        str, Option("--format", "--formats", help="Of png, svg and pdf, separated by commas.")
+    ] = "png,pdf",
 ) -> None:
     """Redraw the plots, tables and report in a folder from its saved measurements."""
     from miners import experiments

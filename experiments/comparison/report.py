@@ -44,7 +44,11 @@ def write_report(measurements: pd.DataFrame, folder: Path, formats: Iterable[str
         tables.write_csv(table, folder / f"{name}.csv")
         tables.write_text(folder / f"{name}.md", tables.to_markdown(table) + "\n")
         tables.write_text(folder / f"{name}.tex", tables.to_latex(table) + "\n")
-        blocks += [Heading(name.capitalize()), Picture(plots.save(figure, folder / name, formats), caption), Table(table)]
+        blocks += [
+            Heading(name.capitalize()),
+            Picture(plots.save(figure, folder / name, formats), caption),
+            Table(table),
+        ]
     whole_numbers = dict.fromkeys(["peak_bytes", "size", "passes", "candidates"], "Int64")
     tables.write_csv(measurements[_CSV_COLUMNS].astype(whole_numbers), folder / "measurements.csv")
     blocks += [Heading("Algorithms"), Table(_algorithms(measurements)), Heading("Machine"), *provenance(measurements)]

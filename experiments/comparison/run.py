@@ -131,7 +131,9 @@ def _sets_confidence(spec: Spec) -> bool:
 def _labels(contenders: list[Contender]) -> list[str]:
     """Their names, numbered where two functions share one."""
     names = [contender.name for contender in contenders]
-    return [f"{name} ({names[: at + 1].count(name)})" if names.count(name) > 1 else name for at, name in enumerate(names)]
+    return [
+        f"{name} ({names[: at + 1].count(name)})" if names.count(name) > 1 else name for at, name in enumerate(names)
+    ]
 
 
 def _command(data: Any, specs: list[Spec], keywords: dict[str, Any]) -> str:

@@ -107,7 +107,9 @@ def _load(source: Any, seed: int, reading: Mapping[str, Any], values: Mapping[st
     else:
         quest = {name.removeprefix("QUEST "): value for name, value in values.items() if name.startswith("QUEST ")}
         name = datasets.vary_quest(str(source), **quest) if quest else str(source)
-        data = Dataset(Path(name).name, datasets.resolve(name, seed, **reading), seed if datasets.is_quest_name(name) else None)
+        data = Dataset(
+            Path(name).name, datasets.resolve(name, seed, **reading), seed if datasets.is_quest_name(name) else None
+        )
     if not data.transactions.n_items:
         raise InputError("the data has no items")
     return data

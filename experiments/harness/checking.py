@@ -1,6 +1,5 @@
 """Proof that answers agree: each is compared, by digest, with the full answer filtered to the part that it claims."""
 
-import dataclasses
 import functools
 from collections import defaultdict
 from typing import Any
@@ -26,7 +25,6 @@ from miners.rules.result import Rules
 AGREES, DISAGREES, UNCHECKED = "agrees", "disagrees", "unchecked"
 
 _REFERENCE = "mine"
-_LEAST_REFERENCE_SECONDS = 30
 
 
 class DisagreementError(MinersError):
@@ -51,11 +49,10 @@ def require_agreement(measurements: pd.DataFrame) -> None:
 class Checker:
     """Checks points as they arrive, and works out each expected answer once."""
 
-    def __init__(self, limits: Limits) -> None:
-        self._limits = dataclasses.replace(limits, time_cap=max(limits.time_cap, _LEAST_REFERENCE_SECONDS))
+    def __init__(self) -> None:
         self._expected: dict[str, str | None] = {}  # question -> digest, or None if the full answer is out of reach
 
-    def check(self, job: Job, outcome: Row, station: Station) -> Row:
+    def check(self, job: Job, limits: Limits, outcome: Row, station: Station) -> Row:
         if outcome["status"] != Status.OK or not job.checked:
             return {"check": UNCHECKED}
         contender, largest_count = resolve(job.algorithm, job.options), outcome.get("largest_count", 0)
@@ -67,12 +64,12 @@ class Checker:
             return {"check": UNCHECKED, "question": question, "is_reference": True}
         if question not in self._expected:
             request = functools.partial(_expected_digest, largest_count=largest_count)
-            self._expected[question] = station.call(request, job, self._limits).get("digest")
+            self._expected[question] = station.call(request, job, limits).get("digest")
         if self._expected[question] is None:
             return {"check": UNCHECKED, "question": question}
         if self._expected[question] == outcome["digest"]:
             return _verdict(question, "")
-        reply = station.call(functools.partial(_explain, largest_count=largest_count), job, self._limits)
+        reply = station.call(functools.partial(_explain, largest_count=largest_count), job, limits)
         if reply["status"] != Status.OK:
             unknown = {"check": UNCHECKED} if contender.approximate else _verdict(question, "the digests differ")
             return unknown | {"message": f"the difference could not be worked out: {reply['message']}"}

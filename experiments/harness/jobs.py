@@ -57,6 +57,7 @@ class Job:
     rules: Mapping[str, Any] | None = None
     rule_counts: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     score: Callable[[Any], Mapping[str, float]] | None = None
+    time_cap: float | None = None  # in place of the run's
     checked: bool = True  # False for a function of one's own that answers another question; it may return anything
 
 

@@ -54,7 +54,7 @@ def measure(
         stations = [stack.enter_context(contextlib.closing(station)) for station in open_stations(client)]
         points = _points(curves, limits or Limits(), stations[0].threads, command)
         journal = stack.enter_context(contextlib.closing(store.Journal(Path(out))))
-        rows = cross_check(_Run(points, journal, limits or Limits(), stations).complete())
+        rows = cross_check(_Run(points, journal, stations).complete())
         journal.finish(rows)
     return store.to_frame(rows)
 
@@ -62,6 +62,7 @@ def measure(
 @dataclasses.dataclass(eq=False)
 class _Point:
     job: Job
+    limits: Limits
     columns: Row  # all that is known before measuring
     after: "_Point | None"  # must have ended below the caps for this one to run
 
@@ -78,7 +79,8 @@ def _points(curves: Sequence[Curve], limits: Limits, threads: int | None, comman
             place = {"experiment": curve.experiment, "curve": curve.label, "swept": curve.swept, "x": x}
             data = {"data": job.data.name, "seed": job.data.seed, "command": command}
             after = points[-1] if curve.stop_at_cap and index else None
-            points.append(_Point(job, place | data | _describe(job, limits), after))
+            own_limits = dataclasses.replace(limits, time_cap=job.time_cap or limits.time_cap)
+            points.append(_Point(job, own_limits, place | data | _describe(job, own_limits), after))
     return points
 
 
@@ -94,7 +96,11 @@ def _describe(job: Job, limits: Limits) -> Row:
         "min_count": int(job.min_count),
         "threads": job.threads,
         "part": contender.part.value,
-        "task": "rules" if contender.makes_rules(job) else "itemsets and rule counts" if job.rule_counts else "itemsets",
+        "task": "rules"
+        if contender.makes_rules(job)
+        else "itemsets and rule counts"
+        if job.rule_counts
+        else "itemsets",
         "start": contender.form(job),
         "options": json.loads(json.dumps(options, sort_keys=True, default=str)),
         "time_cap": limits.time_cap,
@@ -106,10 +112,10 @@ def _describe(job: Job, limits: Limits) -> Row:
 class _Run:
     """Hands the points, in order, to whichever station is free."""
 
-    def __init__(self, points: list[_Point], journal: store.Journal, limits: Limits, stations: list[Station]) -> None:
-        self._points, self._journal, self._limits, self._stations = points, journal, limits, stations
+    def __init__(self, points: list[_Point], journal: store.Journal, stations: list[Station]) -> None:
+        self._points, self._journal, self._stations = points, journal, stations
         self._outcomes = {row["key"]: row for row in journal.rows if any(_made_at(row, at) for at in stations)}
-        self._checker = Checker(limits)
+        self._checker = Checker()
         self._waiting = list(points)
         self._rows: dict[_Point, Row | None] = {}  # None for a point after the end of its curve
 
@@ -155,11 +161,11 @@ class _Run:
         return None
 
     def _measure(self, point: _Point, station: Station) -> Row:
-        outcome = station.call(time_job, point.job, self._limits)
+        outcome = station.call(time_job, point.job, point.limits)
         if programs := outcome.pop("programs_bytes", None):
             outcome["peak_bytes"] = (outcome.get("peak_bytes") or 0) + programs
         date = datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds")
-        return point.columns | outcome | {"date": date} | self._checker.check(point.job, outcome, station)
+        return point.columns | outcome | {"date": date} | self._checker.check(point.job, point.limits, outcome, station)
 
 
 def _ends_curve(row: Row | None) -> bool:

@@ -86,7 +86,8 @@ def to_frame(rows: Iterable[Row]) -> pd.DataFrame:
     rows = list(rows)
     extras = pd.DataFrame([row.get("extras", {}) for row in rows])
     frame = pd.DataFrame(rows, columns=COLUMNS).astype(dict.fromkeys(NUMBERS, float))
-    return frame.fillna({"message": "", "difference": ""}).join(extras, rsuffix="_extra")
+    frame = frame.assign(**{name: [row.get(name, "") for row in rows] for name in ("message", "difference")})
+    return frame.join(extras.rename(columns={name: f"{name}_extra" for name in COLUMNS}))
 
 
 def _line(row: Row) -> str:

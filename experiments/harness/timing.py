@@ -109,7 +109,10 @@ def _summarize(contender: Contender, result: Result, job: Job) -> dict[str, Any]
     columns: dict[str, Any] = {"extras": {**result.rule_counts, **scores}}
     if isinstance(result.found, Itemsets):
         stats = dataclasses.asdict(result.found.stats)
-        columns |= stats | {"passes": result.found.stats.passes, "largest_count": int(result.found.counts.max(initial=0))}
+        columns |= stats | {
+            "passes": result.found.stats.passes,
+            "largest_count": int(result.found.counts.max(initial=0)),
+        }
         for name in ("candidates", "itemsets"):
             columns |= {f"{name}_per_pass": stats[name], name: sum(stats[name]) if stats[name] else None}
     if job.checked or isinstance(result.found, Itemsets | Rules):

@@ -163,7 +163,13 @@ def _mark_exceptions(axes: Axes, points: pd.DataFrame, styles: list[str], y: str
     for place, group in stopped.groupby("place"):
         for rank, (curve, status) in enumerate(zip(group["curve"], group["status"], strict=True)):
             colour = _style(styles.index(curve))["color"]
-            hollow: dict[str, Any] = {"marker": _STOP_MARKERS[status], "ms": 7, "mfc": "white", "mew": 1.3, "ls": "none"}
+            hollow: dict[str, Any] = {
+                "marker": _STOP_MARKERS[status],
+                "ms": 7,
+                "mfc": "white",
+                "mew": 1.3,
+                "ls": "none",
+            }
             (mark,) = axes.plot([place], [top], color=colour, **hollow, zorder=4)
             axes.autoscale_view()
             aside = 8 * (rank - (len(group) - 1) / 2)  # in points, so that marks at one place stay visible

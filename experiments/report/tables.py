@@ -74,7 +74,9 @@ def write_csv(frame: pd.DataFrame, path: Path) -> None:
 
     guarded = pd.DataFrame([list(map(guard, row)) for row in frame.astype(object).to_numpy()], dtype=object)
     header = [guard(str(name)) for name in frame.columns]
-    write_text(path, guarded.reindex(columns=range(len(header))).to_csv(header=header, index=False, lineterminator="\n"))
+    write_text(
+        path, guarded.reindex(columns=range(len(header))).to_csv(header=header, index=False, lineterminator="\n")
+    )
 
 
 def write_text(path: Path, text: str) -> None:

@@ -48,7 +48,9 @@ def resolve(spec: Spec, options: Mapping[str, Any] | None = None) -> Contender:
     if ":" in name:
         return Function(spec, given, name)
     if name.endswith(".py"):
-        raise InputError(f"name the function too, as in {name}:mine, or run the file as '{_PROGRAM_PREFIX}python {name}'")
+        raise InputError(
+            f"name the function too, as in {name}:mine, or run the file as '{_PROGRAM_PREFIX}python {name}'"
+        )
     if "/" in name:
         return Program(spec, given, shlex.quote(name))
     near = "".join(f" (did you mean {match}?)" for match in difflib.get_close_matches(name, [*ALGORITHMS, *PEERS], 1))

@@ -14,7 +14,6 @@ from miners.experiments.harness.jobs import Form, Job
 from miners.itemsets import Itemsets
 from miners.registry import Part
 from miners.rules.result import Rules
-from miners.thresholds import exact
 
 _SLACK = 1e-9  # the peers compare confidences in floating point, so ask for a little less and filter exactly
 
@@ -73,16 +72,17 @@ class PyFim(Adapter):
 
     def answer(self, result: Result, job: Job) -> Itemsets | Rules:
         n_rows = len(job.data.transactions)
+        omitted = self._omitted(job)
         if job.rules is None:
-            found = [*result.found, *((items, n_rows) for items in self._omitted(result.found, job))]
-            return _itemsets(found, job)
-        return _exact_rules(((body, (head,), *counts) for head, body, *counts in result.found), job)
+            return _itemsets([*result.found, *((items, n_rows) for items in omitted)], job)
+        splits = [(head, set(items) - {head}, *[n_rows] * 3) for items in omitted if items[1:] for head in items]
+        return _exact_rules(((body, (head,), *counts) for head, body, *counts in [*result.found, *splits]), job)
 
-    def _omitted(self, found: list[tuple[Any, int]], job: Job) -> list[tuple[Any, ...]]:
+    def _omitted(self, job: Job) -> list[tuple[Any, ...]]:
         """PyFIM leaves out the sets made only of items that are in every record."""
         data = job.data.transactions
         everywhere = tuple(data.labels[: np.count_nonzero(data.item_counts == len(data))])
-        if not everywhere or job.min_count > len(data) or any(count == len(data) for _, count in found):
+        if not everywhere or job.min_count > len(data):
             return []
         longest = min(len(everywhere), self.max_len or len(everywhere))
         if self.part is Part.ALL:
@@ -157,12 +157,12 @@ def _loose_support(job: Job) -> float:
     return (job.min_count - 0.5) / len(job.data.transactions)
 
 
-def _confidence(job: Job) -> Any:
-    return exact((job.rules or {})["min_confidence"], "min_confidence")
+def _confidence(job: Job) -> float:
+    return float((job.rules or {})["min_confidence"])
 
 
 def _loose_confidence(job: Job) -> float:
-    return max(0, float(_confidence(job)) - _SLACK)
+    return max(0, _confidence(job) - _SLACK)
 
 
 def _itemsets(found: list[tuple[Any, int]], job: Job) -> Itemsets:
@@ -177,8 +177,7 @@ def _exact_rules(rules: Iterable[tuple[Any, ...]], job: Job) -> Rules:
 
 def _exact_rule_columns(columns: list[Any], job: Job) -> Rules:
     """From the two sides, the rule's count and each side's count, the rules that truly reach the confidence."""
-    rules, least = Rules.from_sets(*columns, n_rows=len(job.data.transactions)), _confidence(job)
-    return rules.where(confidence=(least, None))
+    return Rules.from_sets(*columns, n_rows=len(job.data.transactions)).where(confidence=(_confidence(job), None))
 
 
 # fmt: off

@@ -123,7 +123,9 @@ class Program(Contender):
         if codes.max(initial=-1) >= len(labels):
             raise MinersError(f"wrote the item {codes.max()}, which is not in its input")
         named = pa.array([str(label) for label in labels], pa.string()).take(codes)  # digests go by a label's text
-        return Itemsets.from_sets(pa.ListArray.from_arrays(sets.offsets, named), counts, n_rows=len(job.data.transactions))
+        return Itemsets.from_sets(
+            pa.ListArray.from_arrays(sets.offsets, named), counts, n_rows=len(job.data.transactions)
+        )
 
 
 @functools.cache
@@ -150,7 +152,9 @@ def _as_itemsets(found: Any, job: Job) -> Itemsets | Rules:
     if isinstance(found, pd.DataFrame):
         return Itemsets.from_sets(found["itemsets"], found["count"].to_numpy(), n_rows=n_rows)
     try:
-        pairs = [(items, count) for items, count in (found.items() if isinstance(found, Mapping) else found) if len(items)]
+        pairs = [
+            (items, count) for items, count in (found.items() if isinstance(found, Mapping) else found) if len(items)
+        ]
     except (TypeError, ValueError):
         kind = type(found).__name__
         raise MinersError(f"returned a {kind}; return a dict from itemsets to counts, or pairs of them") from None

@@ -1,0 +1,1 @@
+"""`miners speed`: our miners side by side with the peers, against the project's targets."""

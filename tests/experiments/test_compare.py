@@ -1,0 +1,124 @@
+"""`miners compare`, `plot` and `algorithms`, as a user runs them."""
+
+import html
+import shlex
+import sys
+
+import pandas as pd
+import pytest
+
+import miners
+from miners import datasets, experiments
+from miners.experiments.cli import run
+from miners.experiments.comparison.sweeps import Sweep, useful_supports
+from miners.experiments.harness.contenders import expand, resolve
+from miners.registry import ALGORITHMS
+
+QUEST = "T6.I3.D500.N30"
+
+WRONG_MINER = """
+import miners
+
+def without_pairs(baskets, min_count):
+    return {items: n for items, n in miners.mine(baskets, min_count=min_count).to_dict().items() if len(items) != 2}
+"""
+PROGRAM = """
+import collections, itertools, sys
+
+rows = [sorted(line.split()) for line in open(sys.argv[1])]
+counts = collections.Counter(s for row in rows for k in range(len(row) + 1) for s in itertools.combinations(row, k))
+with open(sys.argv[3], "w") as out:
+    out.writelines(f"{' '.join(items)} ({n})\\n" for items, n in counts.items() if n >= int(sys.argv[2]))
+"""
+
+
+def test_a_comparison_with_plug_ins_from_command_to_report(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", sys.path.copy())
+    (tmp_path / "flawed.py").write_text(WRONG_MINER)
+    (tmp_path / "program.py").write_text(PROGRAM)
+    (tmp_path / "my $1$ <b>.csv").write_text("tea,milk,<i>\ntea,milk\ntea\nbread,<i>\n" * 5)
+    program = f"fimi:{shlex.quote(sys.executable)} program.py"
+    names = f"mine,apriori,flawed:without_pairs,{program},fimi:false"
+    options = ["--algorithms", names, "--supports", "0.5,0.25", "--repeats", "1", "--out", "out"]
+
+    assert run(["compare", "my $1$ <b>.csv", *options]) == 1
+    printed = capsys.readouterr()
+    assert "missing: {milk, tea}, count 10" in printed.err
+    assert "fimi:false at 50%: failed: exited with status 1" in printed.err
+    rows = experiments.load("out")
+    assert rows["check"].tolist() == ["agrees"] * 4 + ["disagrees"] * 2 + ["agrees"] * 2 + ["unchecked"] * 2
+    assert set(rows.loc[rows["curve"] == "mine", "start"]) == {"baskets"}
+    assert shlex.split(rows["command"][0])[:7] == ["miners", "compare", "my $1$ <b>.csv", *options[:4]]
+
+    page = (tmp_path / "out/report.html").read_text()
+    assert page.count("data:image/png") == 4
+    assert "<b>" not in page and "<i>" not in page
+    assert rows["machine"][0] in page and rows["command"][0] in html.unescape(page)
+    assert pd.read_csv("out/size.csv").iloc[0].tolist() == ["mine", "4", "10"]
+
+    assert run(["plot", "out", "--format", "svg"]) == 0
+    assert "wrong answer" in (tmp_path / "out/time.svg").read_text()
+    assert (tmp_path / "out/report.html").read_text() == page
+
+
+def test_every_algorithm_passes_the_harness_check_on_rules():
+    rows = experiments.compare(QUEST, [*ALGORITHMS], 0.02, min_confidence=0.3, repeats=1)
+    assert rows.set_index("curve")["check"].to_dict() == dict.fromkeys(ALGORITHMS, "agrees")
+    assert rows["size"][0] == miners.mine(datasets.load(QUEST), 0.02).count_rules(0.3)
+
+
+def settings(supports=(), min_counts=(), rows=(), threads=(), quest=None):
+    return Sweep(supports, min_counts, rows, threads, quest or {}).settings(QUEST, 0, {}, "itemsets")
+
+
+def test_each_axis_can_be_swept():
+    assert [(at.x, at.min_count) for at in settings([0.07, 0.1])] == [(0.1, 50), (0.07, 35)]
+    assert [(len(at.data.transactions), at.min_count) for at in settings([0.1], rows=[400, 100])] == [
+        (100, 10),
+        (400, 40),
+    ]
+    assert [(at.threads, at.min_count) for at in settings(min_counts=[9], threads=[1, 3])] == [(1, 9), (3, 9)]
+    assert [at.data.name for at in settings(quest={"T": [4, 8]})] == ["T4.I3.D500.N30", "T8.I3.D500.N30"]
+
+
+def test_chosen_supports_span_small_to_large_results():
+    data = datasets.load("T10.I4.D2000.N40")
+    sizes = [len(miners.mine(data, support)) for support in useful_supports(data, 50_000)]
+    assert len(sizes) == 6 and sizes == sorted(set(sizes))
+    assert 30 <= sizes[0] < 300 and 5000 < sizes[-1] <= 50_000
+
+
+def test_options_follow_a_name_and_groups_expand():
+    assert resolve("tfp-3:common=12:order=label").options == {"common": 12, "order": "label", "method": 3}
+    assert resolve("miners:mine:kind=closed").options == {"kind": "closed"}
+    assert expand("mine, rusket,mine") == ["mine", "rusket-eclat", "rusket-fpgrowth"]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("--algorithms aprori", "did you mean apriori"),
+        ("--algorithms tfp-3:comon=3", "has no option comon"),
+        ("--algorithms tfp-3:method=1", "has no option method"),
+        ("--algorithms no_such_module:mine", "cannot import no_such_module:mine"),
+        ("--algorithms ./no-such-program", "no such program"),
+        ("--algorithms os.path:exists", "must take the data and then min_count"),
+        ("--supports 30", "give 0.3"),
+        ("--supports a,b", "--supports takes numbers"),
+        ("--supports 0.1,0.2 --threads 1,2", "one thing at a time"),
+        ("--rows 501", "has 500 rows"),
+        ("--quest Z=1,2", "no parameter Z"),
+        ("--time-cap 0", "positive number of seconds"),
+    ],
+)
+def test_a_bad_request_gets_one_line_and_leaves_no_folder(options, message, tmp_path, capsys):
+    assert run(["compare", QUEST, "--out", str(tmp_path / "out"), *options.split()]) == 1
+    assert message in capsys.readouterr().err.splitlines()[-1]
+    assert not (tmp_path / "out").exists()
+
+
+def test_algorithms_lists_the_registry_and_the_peers(capsys):
+    assert run(["algorithms"]) == 0
+    listed = {line.split()[0] for line in capsys.readouterr().out.splitlines() if line}
+    assert listed >= {*ALGORITHMS, "pyfim-eclat", "rusket-eclat", "mlxtend", "efficient-apriori"}
