@@ -1,0 +1,50 @@
+# Every target makes the environment that it needs. Options go in ARGS: make reproduce ARGS=--quick
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+
+MINERS_MIRROR ?= $(abspath $(wildcard ../shared/data))
+ifneq ($(MINERS_MIRROR),)
+export MINERS_MIRROR
+endif
+
+.PHONY: reproduce test lint bench speed peers wheel-check clean
+
+reproduce: $(VENV)/installed
+	$(BIN)/miners reproduce $(ARGS)
+
+test: $(VENV)/with-test $(VENV)/with-dask
+	$(BIN)/pytest $(ARGS)
+
+# mypy cannot follow the package-dir table, so it gets links that are laid out as the package installs.
+lint: $(VENV)/with-lint $(VENV)/with-dask
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	rm -rf build/linked/miners && mkdir -p build/linked/miners
+	cd build/linked/miners && ln -s ../../../miners/* ../../../datasets ../../../experiments .
+	cd build/linked && $(abspath $(BIN))/mypy --config-file ../../pyproject.toml -p miners
+
+bench: $(VENV)/with-test
+	$(BIN)/pytest tests/benchmarks -o addopts=--import-mode=importlib $(ARGS)
+
+speed: peers
+	$(BIN)/miners speed --out docs/speed $(ARGS)
+
+# Kept apart, as PyFIM needs a C compiler. Without the peers, their tests are skipped.
+peers: $(VENV)/with-peers
+
+wheel-check:
+	PYTHON=$(PYTHON) bash .ci/wheel-check
+
+clean:
+	rm -rf $(VENV) build *.egg-info
+
+$(VENV)/installed: pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit("miners needs Python 3.11 or later: make PYTHON=python3.11" if sys.version_info < (3, 11) else 0)'
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+$(VENV)/with-%: $(VENV)/installed
+	$(BIN)/pip install --quiet --editable '.[$*]'
+	touch $@
