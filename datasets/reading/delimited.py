@@ -2,6 +2,7 @@
 
 import contextlib
 import re
+from dataclasses import replace
 
 from miners.datasets.reading import baskets
 from miners.datasets.reading.cells import Cells, read_cells
@@ -33,8 +34,12 @@ def read_delimited(text: Text, format: str | None, layout: str | None, options: 
     cells = read_cells(text, separator)
     if not len(cells):
         return Reading(Transactions.from_baskets([]), layout or "baskets")
-    if separator == " " and (reading := read_numbered(cells, format, layout, options)):
-        return reading
+    reading = read_numbered(cells, format, layout, options) if separator == " " else None
+    reading = reading or _read_below_comments(cells, separator, layout, options)
+    return replace(reading, separator=separator if len(cells.codes) > len(cells) else None)
+
+
+def _read_below_comments(cells: Cells, separator: str, layout: str | None, options: ReadOptions) -> Reading:
     n_comments = _count_comments(cells, separator) if options.skip is None else 0
     reading = _read_cells(cells.rows(n_comments), layout, options)
     if n_comments:
@@ -92,8 +97,8 @@ def _detect_layout(sample: Cells, top: Top, options: ReadOptions) -> str:
     if layout in ("long", "table") and (top.is_like_names or options.header):
         return layout
     if top.names_long_columns or options.item is not None:
-        if grid is None:
-            return "long"  # which then names the line that does not fit
+        if grid is None or not grid.n_rows:
+            return "long"  # which then names any line that does not fit
         raise unclear_layout("no transaction has a second row (if one column lists the items, name it with --item)")
     baskets.require_plain_baskets(sample, top)
     return "baskets"

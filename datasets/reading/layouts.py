@@ -1,6 +1,7 @@
 """From named columns to transactions, for the three layouts that have columns."""
 
 import re
+from collections.abc import Hashable
 
 import numpy as np
 import pyarrow as pa
@@ -64,7 +65,8 @@ def _read_long(grid: Grid, options: ReadOptions) -> Reading:
     baskets, n_baskets = number_baskets(grid, keys)
     data = Transactions.from_codes(*encode_long_grid(grid, baskets, n_baskets, item))
     note = f"transaction {listed([grid.names[key] for key in keys])}, item {listed([grid.names[item]])}"
-    return Reading(data, "long", [note], make_keys=lambda: _key_texts(grid.at(keys), baskets, n_baskets))
+    used: list[Hashable] = [str(grid.names[position]).casefold() for position in [*keys, item]]
+    return Reading(data, "long", [note], columns=used, make_keys=lambda: _key_texts(grid.at(keys), baskets, n_baskets))
 
 
 def _key_texts(keys: Grid, baskets: Int32s, n_baskets: int) -> object:

@@ -79,8 +79,9 @@ class Reading:
     notes: list[str] = field(default_factory=list)
     source: str = ""
     # What decides whether the parts of one data set, read apart, can be put together:
-    columns: list[Hashable] = field(default_factory=list)  # of a table
-    cut_by_count: list[Hashable] = field(default_factory=list)  # its columns whose bins depend on the rows
+    separator: str | None = None  # if any row has one
+    columns: list[Hashable] = field(default_factory=list)  # those used, of a table or a long file
+    cut_by_count: list[Hashable] = field(default_factory=list)  # a table's columns whose bins depend on the rows
     make_keys: Callable[[], Any] | None = None  # of a long file: an Arrow text for each basket
 
     @property
