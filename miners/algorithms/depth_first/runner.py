@@ -34,24 +34,28 @@ class Search:
         self._root = build_root(query, closing)
         self._of_thread = threading.local()
 
-    def run(self, consume: Callable[[Iterator[Any]], Result]) -> list[Result]:
-        """Hand each task's chunks of records to `consume`, and return its results in the order of the items."""
-        if not self._query.n_frequent:
+    def run(self, consume: Callable[[Iterator[Any]], Result], first_item: int = 0) -> list[Result]:
+        """Hand each task's chunks of records to `consume`, and return its results in the order of the items.
+
+        Only the sets whose largest item is `first_item` or later are searched.
+        """
+        if first_item >= self._query.n_frequent:
             return []
         if len(self._query.data.items) <= _ENTRIES_WITHOUT_THREADS:
             # Most searches of small data end before threads would have started.
-            self._start(0, self._query.n_frequent)
+            self._start(first_item, self._query.n_frequent)
             records = self._advance(_WORK_WITHOUT_THREADS)
             if self._is_finished():
                 return [consume(iter([records]))]
-        tasks = self._tasks()[::-1]  # the later items have the most below them, so they start first
+        tasks = self._tasks(first_item)[::-1]  # the later items have the most below them, so they start first
         return run_tasks(lambda task: consume(self._chunks(*task)), tasks, self._query.threads, "mining")[::-1]
 
-    def _tasks(self) -> list[tuple[int, int]]:
+    def _tasks(self, first_item: int) -> list[tuple[int, int]]:
         """Shares of the entries. An item of dense data can hold much of the search, and so gets a task of its own."""
-        entries = np.concatenate([[0], self._root.store.counts.cumsum()])
+        entries = np.concatenate([[0], self._root.store.counts[first_item:].cumsum()])
         n_tasks = max(_TASKS_PER_THREAD * self._query.threads, 64 if self._query.n_frequent <= 256 else 0)
-        return weighted_spans(entries, max(1, int(entries[-1]) // n_tasks))
+        tasks = weighted_spans(entries, max(1, int(entries[-1]) // n_tasks))
+        return [(first_item + start, first_item + stop) for start, stop in tasks]
 
     def _chunks(self, start: int, stop: int) -> Iterator[Ints]:
         self._start(start, stop)
