@@ -41,6 +41,8 @@ def resolve(source: str | os.PathLike[str], seed: int = 0, **read_options: Any) 
         if read_options:
             raise InputError(f"{', '.join(read_options)} applies to files only, and {name} is a named data set")
         return load(name, seed)
+    if Path(name).is_dir():
+        raise InputError(f"{name} is a folder: name one file, or mine all of them with --scheduler local")
     if name != "-" and not Path(name).expanduser().exists():
         raise InputError(f"there is no file {name}" + ("" if Path(name).suffix else f", and it is neither {_NAMES}"))
     return datasets.read(source, **read_options)

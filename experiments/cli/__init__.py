@@ -1,5 +1,6 @@
 """The `miners` command. Each subcommand imports its libraries in its own body, so that `--help` is instant."""
 
+import io
 import os
 import signal
 import sys
@@ -9,10 +10,20 @@ from typing import NoReturn
 import typer
 
 from miners.errors import MinersError
-from miners.experiments.cli.data import fetch, generate
+from miners.experiments.cli import compare, data, itemsets, rules
+from miners.experiments.cli.options import Command
 from miners.experiments.cli.terminal import note, with_option_names
 
-COMMANDS = [generate, fetch]
+COMMANDS: list[Command] = [
+    itemsets.itemsets,
+    rules.rules,
+    compare.compare,
+    compare.plot,
+    compare.algorithms,
+    compare.speed,
+    data.generate,
+    data.fetch,
+]
 
 app = typer.Typer(help="Mine itemsets and rules, compare algorithms and reproduce two papers.", add_completion=False)
 for command in COMMANDS:
@@ -43,4 +54,7 @@ def _fail(message: str, status: int = 1) -> int:
 def main() -> NoReturn:
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that drafts are removed
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # unused here, and slow to start
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A closed pipe then shows while Typer can end quietly, and a label the terminal cannot show is escaped.
+        sys.stdout.reconfigure(line_buffering=True, errors="backslashreplace")
     sys.exit(run(sys.argv[1:]))

@@ -17,10 +17,7 @@ Data = Annotated[str, Argument(metavar="DATA", help="A file (- for standard inpu
 Seed = Annotated[int, Option(min=0, help="The seed of generated data.")]
 Threads = Annotated[int | None, Option(help="Threads to use.", show_default="all cores")]
 MaxLen = Annotated[int | None, Option(help="The most items in an itemset or rule.")]
-MinSupport = Annotated[float | None, Option(help="The least share of the rows, such as 0.01.")]
-MinCount = Annotated[int | None, Option(help="The least number of rows, instead of --min-support.")]
-MaxSupport = Annotated[float | None, Option(help="Look for rare ones: items below this support count as rare.")]
-Show = Annotated[int, Option(min=0, help="How many results to print.")]
+Show = Annotated[int, Option(min=0, max=10_000, help="How many results to print.")]
 Out = Annotated[Path | None, Option("--out", "-o", help="Write the whole result to a .csv, .jsonl or .parquet file.")]
 
 
@@ -65,7 +62,7 @@ class Reading(OptionGroup):
     """The keywords of `datasets.read`."""
 
     layout: Annotated[str | None, _file("baskets, long, onehot or table.")] = None
-    format: Annotated[str | None, _file("csv, tsv, fimi, spmf, ibm, arff, parquet or excel.")] = None
+    format: Annotated[str | None, _file("csv, tsv, fimi, spmf, ibm, arff, parquet, jsonl or excel.")] = None
     separator: Annotated[str | None, _file("The character between cells.")] = None
     encoding: Annotated[str | None, _file("The text encoding, such as cp1252.")] = None
     header: Annotated[bool | None, _file("Whether the first row names the columns.", "--header/--no-header")] = None

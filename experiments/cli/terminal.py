@@ -1,13 +1,19 @@
 """Text for the terminal. Results go to standard output, and remarks on them to standard error."""
 
 import re
+import shutil
 import sys
 from collections.abc import Sequence
 
 from miners.display import printable as printable
 
-_KEYWORDS = "min_support min_count max_support max_len min_confidence memory_budget lift_above"
-_KEYWORD = re.compile(rf"(?<![\w'\"/-])({'|'.join(_KEYWORDS.split())})(?![\w'\"/=]|\.\w)")
+_LEAST_TEXT_WIDTH = 14
+# The library's keywords that are also options, where they stand as words and not within a quoted name or a path.
+_KEYWORD = re.compile(
+    r"(?<![\w'\"/-])((?:min|max)_(?:support|count|len|confidence|similarity|relative_support|antecedent_len|"
+    r"consequent_len)|(?:antecedent|consequent)(?:s_from|_has)|common_support|lift_above|memory_budget|n_tests)"
+    r"(?![\w'\"/=]|\.\w)"
+)
 
 
 def note(text: str) -> None:
@@ -16,7 +22,18 @@ def note(text: str) -> None:
 
 def with_option_names(message: str) -> str:
     """A message of the library, with its keywords spelled as options."""
-    return _KEYWORD.sub(lambda match: "--" + match[1].replace("_", "-"), message)
+    return _KEYWORD.sub(lambda match: option_name(match[1]), message)
+
+
+def option_name(keyword: str) -> str:
+    return "--" + keyword.replace("_", "-")
+
+
+def figure(value: float) -> str:
+    """A count in full, and any other number to at least three significant digits."""
+    if isinstance(value, int):
+        return f"{value:,}"
+    return f"{value:,.2f}" if abs(value) >= 1 else f"{value:#.3g}"
 
 
 def counted(number: int, noun: str) -> str:
@@ -31,8 +48,11 @@ def print_rows(headings: Sequence[str], rows: Sequence[Sequence[str]], text_colu
 
     columns = [Column(name, overflow="fold") for name in headings[:text_columns]]
     columns += [Column(name, justify="right", no_wrap=True) for name in headings[text_columns:]]
-    table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for row in rows:
         table.add_row(*row)
-    width = None if sys.stdout.isatty() else sys.maxsize
+    # Rich would cut numbers short to fit a narrow terminal.
+    number_widths = [max(map(len, cells)) for cells in zip(headings, *rows, strict=True)][text_columns:]
+    least_width = sum(number_widths) + 2 * len(headings) + _LEAST_TEXT_WIDTH * text_columns
+    width = max(shutil.get_terminal_size().columns, least_width) if sys.stdout.isatty() else sys.maxsize
     Console(width=width, markup=False, emoji=False, highlight=False).print(table)

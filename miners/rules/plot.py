@@ -86,13 +86,15 @@ def _number(ax: Axes, points: Floats) -> None:
     heights = np.linspace(0, min(_LABEL_SPACING * (len(spots) - 1), 0.9), len(spots))
     heights += np.maximum.accumulate(up + _LABEL_SPACING - heights)
     heights -= max(heights[-1] - 0.98, 0)
-    for spot, x, height in zip(spots, across, heights, strict=True):
+    is_left = across < 0.5
+    columns = np.where(is_left, across[is_left].max(initial=0) + 0.1, across[~is_left].min(initial=1) - 0.1)
+    for spot, column, height, leftward in zip(spots, columns, heights, is_left, strict=True):
         ax.annotate(
             ", ".join(ranks_at[spot]),
             spot,
-            (x + 0.08 if x < 0.6 else x - 0.08, height),
+            (column, height),
             textcoords="axes fraction",
-            horizontalalignment="left" if x < 0.6 else "right",
+            horizontalalignment="left" if leftward else "right",
             verticalalignment="center",
             fontsize="small",
             bbox={"boxstyle": "round,pad=0.2", "facecolor": "white", "edgecolor": "0.6", "linewidth": 0.5},
