@@ -193,34 +193,21 @@ class Itemsets:
     def to_dict(self) -> dict[frozenset[Hashable], int]:
         return dict(zip(frames.python_cells(*self.lists(), self.labels, frozenset), self.counts.tolist(), strict=True))
 
-    def rules(
-        self,
-        min_confidence: Number,
-        *,
-        lift_above: Number | None = None,
-        max_support: Number | None = None,
-        threads: int | None = None,
-    ) -> "Rules":
-        """Every split of a set into antecedent and consequent that passes the filters.
+    def rules(self, min_confidence: Number, *, threads: int | None = None, **criteria: Any) -> "Rules":
+        """Every split of a set into antecedent and consequent that meets the criteria.
 
-        `min_confidence` is inclusive; `lift_above` and `max_support` are strict.
+        `min_confidence` is inclusive; `lift_above` and `max_support` are strict. `miners.rules.criteria.Criteria`
+        lists the others: the items and lengths of each side, `drop` for redundant rules, and the `top` k.
         """
         from miners.rules.generate import RuleGenerator
 
-        return RuleGenerator(self, min_confidence, lift_above, max_support, threads).rules()
+        return RuleGenerator.of(self, min_confidence, threads, **criteria).rules()
 
-    def count_rules(
-        self,
-        min_confidence: Number,
-        *,
-        lift_above: Number | None = None,
-        max_support: Number | None = None,
-        threads: int | None = None,
-    ) -> int:
+    def count_rules(self, min_confidence: Number, *, threads: int | None = None, **criteria: Any) -> int:
         """`len(self.rules(...))`, without storing them."""
         from miners.rules.generate import RuleGenerator
 
-        return RuleGenerator(self, min_confidence, lift_above, max_support, threads).count()
+        return RuleGenerator.of(self, min_confidence, threads, **criteria).count()
 
     @functools.cached_property
     def arrow_labels(self) -> Any:

@@ -1,90 +1,153 @@
-"""The one rule generator. It counts the rules first, so that they are refused or allocated before any is stored."""
+"""The one rule generator."""
 
+import dataclasses
+import functools
 import threading
-from fractions import Fraction
+from collections.abc import Callable, Iterator
+from typing import Any
 
 import numpy as np
 
-from miners.errors import InputError
 from miners.itemsets import Itemsets, Level
+from miners.labels import Labels
+from miners.rules.best import Best
+from miners.rules.criteria import Criteria
 from miners.rules.lookup import build_lookup
+from miners.rules.redundancy import informative
 from miners.rules.result import Rules
-from miners.rules.splits import Filters, Found, split_sets
+from miners.rules.space import SearchSpace
+from miners.rules.splits import Filters, Found, Sides, Stack, split_sets
 from miners.rules.subsets import table_with_subsets
 from miners.runtime.arrays import Bools
 from miners.runtime.memory import Budget
-from miners.runtime.threads import run_tasks, spans, thread_count
-from miners.thresholds import Number, count_limit, exact, share, small_terms
+from miners.runtime.threads import checkpoint, run_tasks, spans, thread_count
+from miners.thresholds import Number
 
-_SPLITS_PER_TASK, _SETS_PER_TASK = 1 << 23, 1 << 13
+_SPLITS_PER_TASK, _SETS_PER_TASK = 1 << 25, 1 << 13
+_STEPS_PER_CALL, _STEPS_PER_BLOCK = 1 << 21, 1 << 17
 _SETS_WORTH_THREADS = 2_000
 _BYTES_PER_RULE = 32  # its three numbers, and room to sort it by a measure
-_WAYS_OUT = "raise min_confidence or the minimum support, set max_len, ask find_rules for the top k, or only count them"
+_WAYS_OUT = "raise min_confidence or the minimum support, set max_len, keep only the top k, or only count them"
+_NOWHERE = Found(*np.empty((3, 0), np.int32))
 
 
 class RuleGenerator:
+    """Splits itemsets into rules. A task is a run of sets of one length."""
+
     def __init__(
-        self,
-        itemsets: Itemsets,
-        min_confidence: Number,
-        lift_above: Number | None,
-        max_support: Number | None,
-        threads: int | None,
+        self, itemsets: Itemsets, criteria: Criteria, sides: Sides, threads: int | None, anchors: Bools | None = None
     ) -> None:
-        self._max_support = itemsets.max_support if max_support is None else max_support
-        self._filters = filters_for(itemsets.n_rows, min_confidence, lift_above, self._max_support)
-        self._threads = min(thread_count(threads), 1 + len(itemsets) // _SETS_WORTH_THREADS)
-        self._table = table_with_subsets(itemsets)
+        """See `table_with_subsets` for `anchors`."""
+        self._criteria, self._sides, self._filters = criteria, sides, criteria.filters(itemsets.n_rows)
+        self._is_sifted = bool(criteria.drop or criteria.where)  # by tests that the kernel does not make
+        self._table = table_with_subsets(itemsets, threads, anchors)
         self._lookup = build_lookup(self._table)
+        self._threads = min(thread_count(threads), 1 + len(itemsets) // _SETS_WORTH_THREADS)
+        self._space = SearchSpace.of(sides, len(itemsets.sizes))
         self._tasks = [
             Level(sets[start:stop], counts[start:stop])
-            for sets, counts in list(itemsets.levels())[1:]
+            for sets, counts in list(itemsets.levels())[1 : sides.max_antecedent_len + sides.max_consequent_len]
             for start, stop in spans(len(sets), min(_SETS_PER_TASK, max(1, _SPLITS_PER_TASK >> sets.shape[1])))
         ]
+        self._budget, self._lock, self._n_held = Budget(), threading.Lock(), 0
+
+    @classmethod
+    def of(cls, itemsets: Itemsets, min_confidence: Number, threads: int | None, **options: Any) -> "RuleGenerator":
+        criteria = Criteria(min_confidence, **options)
+        if criteria.max_support is None:
+            criteria = dataclasses.replace(criteria, max_support=itemsets.max_support)
+        return cls(itemsets, criteria, criteria.sides(_known_labels(itemsets), only_frequent=True), threads)
 
     def count(self) -> int:
-        return sum(self._count_by_task(None))
+        def count(task: Level) -> int:
+            return sum(map(len, self._blocks(task, self._filters)) if self._is_sifted else self._split(task, _NOWHERE))
+
+        total = sum(self._each_task(count, "counting rules"))
+        return min(total, self._criteria.top or total)
 
     def rules(self) -> Rules:
-        firsts = np.cumsum([0, *self._count_by_task(Budget())]).tolist()
+        if self._criteria.top is not None:
+            best = Best(self._criteria)
+            self.offer_to(best)
+            return best.rules()
+        return self._as_rules(self._sifted() if self._is_sifted else self._all())
+
+    def offer_to(self, best: Best) -> None:
+        def offer(task: Level) -> None:
+            for block in self._blocks(task, best.tightened(self._filters)):
+                best.offer(block)
+
+        best.offer(self._as_rules(_NOWHERE))  # gives an empty result its columns
+        run_tasks(offer, self._tasks, self._threads, "ranking rules")
+
+    def _all(self) -> Found:
+        """Count first, so that the rules are refused or allocated before any is stored."""
+        sizes = self._each_task(lambda task: sum(map(self._hold, self._split(task, _NOWHERE))), "counting rules")
+        firsts = np.cumsum([0, *sizes]).tolist()
         found = Found(*np.empty((3, firsts[-1]), np.int32))
 
         def write(task: int) -> None:
-            part = Found(*(column[firsts[task] : firsts[task + 1]] for column in found))
-            split_sets(*self._tasks[task], self._filters, self._lookup, part)
+            sum(self._split(self._tasks[task], Found(*(column[firsts[task] : firsts[task + 1]] for column in found))))
 
-        run_tasks(write, np.flatnonzero(np.diff(firsts)).tolist(), self._threads, "writing rules")
-        perfectly_sporadic = None if self._max_support is None else self._perfectly_sporadic(found)
-        return Rules(self._table, *found, self._filters.n_rows, perfectly_sporadic)
+        run_tasks(write, np.flatnonzero(sizes).tolist(), self._threads, "writing rules")
+        return found
 
-    def _count_by_task(self, budget: Budget | None) -> list[int]:
-        nowhere, lock, total = Found(*np.empty((3, 0), np.int32)), threading.Lock(), 0
+    def _sifted(self) -> Found:
+        def sift(task: Level) -> list[Found]:
+            blocks = (block for block in self._blocks(task, self._filters) if self._hold(len(block)))
+            return [Found(block.antecedents, block.consequents, block.counts) for block in blocks]
 
-        def count(task: Level) -> int:
-            nonlocal total
-            n_rules = split_sets(*task, self._filters, self._lookup, nowhere)
-            with lock:
-                total += n_rules
-                if budget is not None:
-                    budget.require(total * _BYTES_PER_RULE, f"at least {total:,} rules", _WAYS_OUT)
-            return n_rules
+        parts = [part for parts in self._each_task(sift, "sifting rules") for part in parts]
+        return Found(*map(np.concatenate, zip(_NOWHERE, *parts, strict=True)))
 
+    def _each_task(self, work: Callable[[Level], Any], title: str) -> list[Any]:
         # The longest sets have the most rules, so they bring a refusal soonest.
-        return run_tasks(count, self._tasks[::-1], self._threads, "counting rules")[::-1]
+        return run_tasks(work, self._tasks[::-1], self._threads, title)[::-1]
 
-    def _perfectly_sporadic(self, found: Found) -> Bools:
+    def _hold(self, n_rules: int) -> int:
+        with self._lock:
+            self._n_held += n_rules
+            self._budget.require(self._n_held * _BYTES_PER_RULE, f"at least {self._n_held:,} rules", _WAYS_OUT)
+        return n_rules
+
+    def _split(self, task: Level, found: Found) -> Iterator[int]:
+        """Write all of a task's rules, and yield their number call by call."""
+        stack = Stack.for_sets_of(task.sets.shape[1])
+        while stack.place[0] < len(task.sets):
+            checkpoint()
+            n_rules = split_sets(*task, self._filters, self._sides, self._lookup, stack, _STEPS_PER_CALL, found)
+            found = Found(*(column[n_rules:] for column in found))
+            yield n_rules
+
+    def _blocks(self, task: Level, filters: Filters) -> Iterator[Rules]:
+        """A task's rules, sifted, in blocks of a bounded size."""
+        stack = Stack.for_sets_of(task.sets.shape[1])
+        while stack.place[0] < len(task.sets):
+            checkpoint()
+            found = Found(*np.empty((3, _STEPS_PER_BLOCK), np.int32))
+            n_rules = split_sets(*task, filters, self._sides, self._lookup, stack, _STEPS_PER_BLOCK, found)
+            block = self._as_rules(Found(*(column[:n_rules] for column in found)))
+            if self._criteria.where:
+                block = block.where(**self._criteria.where)
+            drop = self._criteria.drop
+            yield block if drop is None else block.select(informative(block, self._lookup, drop == "unproductive"))
+
+    def _as_rules(self, found: Found) -> Rules:
+        is_perfect = None
+        if self._criteria.max_support is not None:
+            is_perfect = self._has_only_rare_items.take(found.antecedents)
+            is_perfect &= self._has_only_rare_items.take(found.consequents)
+        return Rules(self._table, *found, self._filters.n_rows, is_perfect, space=self._space)
+
+    @functools.cached_property
+    def _has_only_rare_items(self) -> Bools:
         table = self._table
         singles = np.flatnonzero(np.diff(table.offsets) == 1)
         is_common = np.zeros(len(table.labels), np.uint64)
         is_common[table.items[table.offsets[singles]]] = table.counts[singles] >= self._filters.count_limit
-        is_rare: Bools = table.keys(is_common) == 0
-        return is_rare[found.antecedents] & is_rare[found.consequents]
+        return table.keys(is_common) == 0  # type: ignore[no-any-return]
 
 
-def filters_for(n_rows: int, min_confidence: Number, lift_above: Number | None, max_support: Number | None) -> Filters:
-    confidence = small_terms(share(min_confidence, "min_confidence", zero_allowed=True), max(n_rows, 1))
-    lift = Fraction(0) if lift_above is None else min(exact(lift_above, "lift_above"), Fraction(n_rows))
-    if lift < 0 or max(lift.as_integer_ratio()) >= 2**63:
-        raise InputError(f"lift_above must be zero or more, with at most 18 digits, not {lift_above}")
-    limit = n_rows + 1 if max_support is None else count_limit(n_rows, max_support)
-    return Filters(*confidence.as_integer_ratio(), *lift.as_integer_ratio(), limit, n_rows)
+def _known_labels(itemsets: Itemsets) -> Labels:
+    """A selection keeps only the labels that it uses; the sets that it came from know the others."""
+    return max(itemsets.labels, [] if itemsets.parts is None else _known_labels(itemsets.parts), key=len)

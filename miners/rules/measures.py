@@ -4,12 +4,15 @@ Each is computed from the four whole counts with a single division, so that a va
 equal to 0.75.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 import numpy as np
 
+from miners.errors import InputError
 from miners.runtime.arrays import Floats
+
+COUNT_COLUMNS = ("count", "antecedent count", "consequent count")
 
 
 class Counts(NamedTuple):
@@ -50,3 +53,11 @@ MEASURES: dict[str, Callable[[Counts], Floats]] = {
     "certainty": lambda n: _ratio(n.excess, n.antecedent * (n.rows - n.consequent), 0),
     "kulczynski": lambda n: n.both * (n.antecedent + n.consequent) / (2 * n.antecedent * n.consequent),
 }
+
+
+def spelled(name: str, known: Iterable[str]) -> str:
+    """The known column that `name` means. Underscores may stand for its spaces."""
+    by_spelling = {column.replace(" ", "_"): column for column in known}
+    if (column := by_spelling.get(str(name).lower().replace(" ", "_"))) is None:
+        raise InputError(f"there is no measure {name!r}; choose from {', '.join(by_spelling)}")
+    return column

@@ -13,7 +13,8 @@ from miners import digest, frames
 from miners import labels as item_labels
 from miners.errors import InputError
 from miners.inputs.baskets import encode_baskets
-from miners.rules.measures import MEASURES, Counts
+from miners.rules.measures import COUNT_COLUMNS, MEASURES, Counts, spelled
+from miners.rules.space import SearchSpace
 from miners.rules.table import SetTable
 from miners.runtime.arrays import Bools, Int32s
 from miners.runtime.memory import Budget
@@ -23,7 +24,6 @@ from miners.thresholds import whole
 if TYPE_CHECKING:
     import pandas as pd
 
-COUNT_COLUMNS = ("count", "antecedent count", "consequent count")
 SPORADIC_KINDS = ("imperfectly", "perfectly")
 
 _RULES_PER_BLOCK = 1 << 15  # the measures' intermediate arrays stay in the cache
@@ -45,6 +45,7 @@ class Rules:
     n_rows: int
     perfectly_sporadic: Bools | None = None  # where a max_support applies: is every item below it?
     extra: Mapping[str, NDArray[Any]] = field(default_factory=dict)  # more numeric columns, such as p-values
+    space: SearchSpace | None = None  # of the search that found them
 
     @classmethod
     def from_sets(
@@ -93,11 +94,15 @@ class Rules:
         """The names of the numeric columns."""
         return [*COUNT_COLUMNS, *MEASURES, *self.extra]
 
+    def sides(self, row: int) -> tuple[item_labels.Labels, item_labels.Labels]:
+        """The labels in one rule's antecedent and consequent."""
+        lists = self.table.lists(np.array([self.antecedents[row], self.consequents[row]]))
+        antecedent, consequent = frames.python_cells(*lists, self.labels, list)
+        return antecedent, consequent
+
     def measure(self, name: str) -> NDArray[Any]:
         """One numeric column. Underscores may stand for the spaces in its name."""
-        by_spelling = {known.replace(" ", "_"): known for known in self.measures}
-        if (known := by_spelling.get(name.lower().replace(" ", "_"))) is None:
-            raise InputError(f"there is no measure {name!r}; choose from {', '.join(by_spelling)}")
+        known = spelled(name, self.measures)
         return self._numbers([known])[known]
 
     def select(self, which: ArrayLike | slice) -> Self:

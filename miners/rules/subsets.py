@@ -8,7 +8,7 @@ from miners.errors import InputError
 from miners.itemsets import Itemsets, Level, require_room, sorted_level
 from miners.rules.lookup import random_keys
 from miners.rules.table import SetTable
-from miners.runtime.arrays import Int32s, Ints, Words
+from miners.runtime.arrays import Bools, Int32s, Ints, Words
 from miners.runtime.jit import helper, kernel
 from miners.runtime.memory import Budget
 from miners.runtime.threads import checkpoint, spans
@@ -17,35 +17,41 @@ _SUBSETS_PER_CALL = 1_000_000
 _LONGEST_SIZED = 200  # far past any budget, and short of overflowing a float
 
 
-def table_with_subsets(itemsets: Itemsets) -> SetTable:
-    """A table that holds every subset of every one of the sets."""
+def table_with_subsets(itemsets: Itemsets, threads: int | None, anchors: Bools | None = None) -> SetTable:
+    """A table that holds every subset of every one of the sets.
+
+    It saves time to name `anchors`: items such that a set which loses any other item is still among the sets.
+    """
     families = [itemsets]
     while (parts := families[-1].parts) is not None:
         families.append(parts)
     if not itemsets.has_subsets:
-        families.append(_missing_subsets(itemsets, families))
+        families.append(_missing_subsets(itemsets, families, threads, anchors))
     return SetTable.of(families)
 
 
-def _missing_subsets(itemsets: Itemsets, known: list[Itemsets]) -> Itemsets:
+def _missing_subsets(itemsets: Itemsets, known: list[Itemsets], threads: int | None, anchors: Bools | None) -> Itemsets:
     labels, longest = max((family.labels for family in known), key=len), len(itemsets.sizes)
     budget, item_keys, sized = Budget(), random_keys(len(labels)), min(longest, _LONGEST_SIZED)
     sizes = [math.comb(sized, length) for length in range(1, sized + 1)]
+    anchors = np.ones(len(labels), np.bool_) if anchors is None else anchors
     missing: list[Ints] = []
     needed = itemsets.level(max(longest, 1)).sets.astype(np.int32)
     for length in range(longest - 1, 0, -1):
         require_room(budget, sizes, len(labels))
-        distinct = _DistinctSets(length, item_keys, budget)
+        distinct = _DistinctSets(length, item_keys, anchors, budget)
         for family in known:
             distinct.add(family.level(length).sets.astype(np.int32))
         n_known = len(distinct.sets)
         distinct.add(needed)
         needed, sizes[length - 1] = distinct.sets, len(distinct.sets)
         missing.insert(0, needed[n_known:])
-    return Itemsets.from_levels(_counted(missing, itemsets), labels, itemsets.n_rows, min_count=itemsets.min_count)
+    return Itemsets.from_levels(
+        _counted(missing, itemsets, threads), labels, itemsets.n_rows, min_count=itemsets.min_count
+    )
 
 
-def _counted(missing: list[Ints], itemsets: Itemsets) -> list[Level]:
+def _counted(missing: list[Ints], itemsets: Itemsets, threads: int | None) -> list[Level]:
     if not any(map(len, missing)):
         return []
     if itemsets.data is None:
@@ -53,14 +59,14 @@ def _counted(missing: list[Ints], itemsets: Itemsets) -> list[Level]:
     from miners.algorithms.levelwise.counting import count_sets
 
     ordered = [sorted_level(Level(sets, sets[:, 0])).sets for sets in missing]
-    return [Level(sets, count_sets(itemsets.data, np.ascontiguousarray(sets), None)) for sets in ordered]
+    return [Level(sets, count_sets(itemsets.data, np.ascontiguousarray(sets), threads)) for sets in ordered]
 
 
 class _DistinctSets:
     """A growing collection of sets of one length, without repeats."""
 
-    def __init__(self, length: int, item_keys: Words, budget: Budget) -> None:
-        self._item_keys, self._budget, self._size = item_keys, budget, 0
+    def __init__(self, length: int, item_keys: Words, anchors: Bools, budget: Budget) -> None:
+        self._item_keys, self._anchors, self._budget, self._size = item_keys, anchors, budget, 0
         self._rows, self._slots = np.empty((0, length), np.int32), np.zeros(0, np.int32)
 
     @property
@@ -68,19 +74,21 @@ class _DistinctSets:
         return self._rows[: self._size]
 
     def add(self, sets: Int32s) -> None:
-        """Add sets of its length, or every subset of sets that are one item longer."""
+        """Add sets of its length, or sets that are one item longer without each of their anchors in turn."""
         per_set = 1 if sets.shape[1] == self._rows.shape[1] else sets.shape[1]
         for start, stop in spans(len(sets), max(1, _SUBSETS_PER_CALL // per_set)):
             checkpoint()
             if (most := self._size + (stop - start) * per_set) > len(self._rows):
                 self._grow(1 << most.bit_length())
-            self._size = _add_sets(sets[start:stop], self._item_keys, self._slots, self._rows, self._size)
+            self._size = _add_sets(
+                sets[start:stop], self._item_keys, self._anchors, self._slots, self._rows, self._size
+            )
 
     def _grow(self, capacity: int) -> None:
         held, length = self.sets, self._rows.shape[1]
         self._budget.require(capacity * (4 * length + 8), f"at least {len(held):,} subsets of the itemsets")
         self._rows, self._slots = np.empty((capacity, length), np.int32), np.full(2 * capacity, -1, np.int32)
-        _add_sets(held, self._item_keys, self._slots, self._rows, 0)
+        _add_sets(held, self._item_keys, self._anchors, self._slots, self._rows, 0)
 
 
 @helper
@@ -100,10 +108,12 @@ def _enter_last(key: np.uint64, slots: Int32s, rows: Int32s, size: int) -> bool:
 
 
 @kernel
-def _add_sets(sets: Int32s, item_keys: Words, slots: Int32s, rows: Int32s, size: int) -> int:
+def _add_sets(sets: Int32s, item_keys: Words, anchors: Bools, slots: Int32s, rows: Int32s, size: int) -> int:
     length = rows.shape[1]
     for codes in sets:
         for left_out in range(0 if len(codes) > length else length, length + 1):
+            if len(codes) > length and not anchors[codes[left_out]]:
+                continue
             key = np.uint64(0)
             for position in range(length):
                 rows[size, position] = codes[position + (position >= left_out)]

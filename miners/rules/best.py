@@ -1,0 +1,120 @@
+"""The top k of a stream of rules, in memory proportional to k."""
+
+import dataclasses
+import math
+import threading
+from collections.abc import Sequence
+
+import numpy as np
+
+from miners.rules.criteria import Criteria
+from miners.rules.result import Rules
+from miners.rules.splits import Filters
+from miners.rules.table import SetTable
+from miners.runtime.arrays import Int32s, Int64s, Ints
+from miners.runtime.jit import kernel
+from miners.runtime.memory import Budget
+
+_GRID = 1 << 20  # a measure becomes a threshold on this grid, a step lower, so that no tie is lost to rounding
+_BYTES_PER_RULE = 400  # with its own sets, twice over, and its key for sorting
+
+
+class Best:
+    """Takes blocks of rules from any thread. Each block is in the canonical order, but they come in any."""
+
+    def __init__(self, criteria: Criteria) -> None:
+        self._k, self._by, self._ascending = criteria.top or 1, criteria.by, criteria.ascending
+        self._parts: list[Rules] = []
+        self._n_held, self._longest, self._budget, self._lock = 0, 0, Budget(), threading.Lock()
+        self._worst: float | None = None  # the k-th value, once there are so many
+
+    def offer(self, rules: Rules) -> None:
+        self._longest = max(self._longest, rules.space.max_len if rules.space else 0)
+        if self._worst is not None:
+            values = rules.measure(self._by)
+            rules = rules.select(values <= self._worst if self._ascending else values >= self._worst)
+        if self._parts and not len(rules):
+            return
+        part = _with_own_sets(rules.top(self._k, self._by, self._ascending))
+        with self._lock:
+            self._parts.append(part)
+            self._n_held += len(part)
+            held = min(self._n_held, self._k)
+            self._budget.require(held * _BYTES_PER_RULE, f"the top {held:,} rules", "ask for fewer")
+            if self._n_held >= (self._k if self._worst is None else 2 * self._k):
+                self._parts, self._n_held = [_with_own_sets(self.rules())], self._k
+                self._worst = float(self._parts[0].measure(self._by)[-1])
+
+    def rules(self) -> Rules:
+        joined = _joined(self._parts)
+        space = joined.space and joined.space._replace(max_len=self._longest)
+        ordered = dataclasses.replace(joined, space=space).select(_canonical_order(joined))
+        return ordered.top(self._k, self._by, self._ascending)
+
+    def tightened(self, filters: Filters) -> Filters:
+        """Thresholds that lose no rule which could still be among the best."""
+        worst, n_rows = self._worst, filters.n_rows
+        if worst is None or self._ascending:
+            return filters
+        if self._by in ("count", "support", "leverage"):  # leverage never passes support
+            least = round(worst if self._by == "count" else worst * n_rows)
+            return filters._replace(min_count=max(filters.min_count, least))
+        steps = math.floor(worst * _GRID) - 1 if math.isfinite(worst) else 0
+        if self._by == "confidence" and steps * filters.confidence_denominator > filters.confidence_numerator * _GRID:
+            return filters._replace(confidence_numerator=steps, confidence_denominator=_GRID)
+        if self._by == "lift" and steps * filters.lift_denominator > filters.lift_numerator * _GRID:
+            limit = min(filters.count_limit, n_rows * _GRID // steps + 1)  # lift never passes 1 / support
+            return filters._replace(lift_numerator=steps, lift_denominator=_GRID, count_limit=limit)
+        return filters
+
+
+def _with_own_sets(rules: Rules) -> Rules:
+    """The same rules, no longer holding on to a table of all itemsets."""
+    sets, positions = np.concatenate([rules.antecedents, rules.consequents]), np.arange(2 * len(rules), dtype=np.int32)
+    offsets, codes = rules.table.lists(sets)
+    table = SetTable(offsets.astype(np.int64), codes, rules.table.counts[sets], rules.labels)
+    return dataclasses.replace(
+        rules, table=table, antecedents=positions[: len(rules)], consequents=positions[len(rules) :]
+    )
+
+
+def _joined(parts: Sequence[Rules]) -> Rules:
+    tables = [part.table for part in parts]
+    firsts = np.cumsum([0, *(len(table.counts) for table in tables)]).tolist()
+    table = SetTable(
+        np.concatenate([[0], *(np.diff(table.offsets) for table in tables)]).cumsum(),
+        np.concatenate([table.items for table in tables]),
+        np.concatenate([table.counts for table in tables]),
+        max((table.labels for table in tables), key=len),
+    )
+    kinds = [part.perfectly_sporadic for part in parts if part.perfectly_sporadic is not None]
+    return dataclasses.replace(
+        parts[0],
+        table=table,
+        antecedents=np.concatenate([part.antecedents + first for part, first in zip(parts, firsts, strict=False)]),
+        consequents=np.concatenate([part.consequents + first for part, first in zip(parts, firsts, strict=False)]),
+        counts=np.concatenate([part.counts for part in parts]),
+        perfectly_sporadic=np.concatenate(kinds) if kinds else None,
+    )
+
+
+def _canonical_order(rules: Rules) -> Ints:
+    table = rules.table
+    longest = int((table.lengths(rules.antecedents) + table.lengths(rules.consequents)).max(initial=0))
+    keys = np.zeros((longest + 2, len(rules)), np.int64)
+    _fill_keys(table.offsets, table.items, rules.antecedents, rules.consequents, keys)
+    return np.lexsort(keys[::-1])
+
+
+@kernel
+def _fill_keys(offsets: Int64s, items: Ints, antecedents: Int32s, consequents: Int32s, keys: Int64s) -> None:
+    """A column for each rule: the length of its itemset, the codes, and the consequent as a binary number."""
+    for rule in range(len(antecedents)):
+        left, left_end = offsets[antecedents[rule]], offsets[antecedents[rule] + 1]
+        right, right_end = offsets[consequents[rule]], offsets[consequents[rule] + 1]
+        keys[0, rule] = left_end - left + right_end - right
+        for position in range(keys[0, rule]):
+            is_right = left == left_end or (right < right_end and items[right] > items[left])
+            keys[1 + position, rule] = items[right if is_right else left]
+            keys[-1, rule] |= is_right << position
+            left, right = left + 1 - is_right, right + is_right

@@ -1,0 +1,112 @@
+"""The part of the data that a constrained search has to look at, and the way back from it."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from miners.itemsets import Itemsets, Level
+from miners.runtime.arrays import Bools, Int32s, Int64s, Ints
+from miners.runtime.jit import kernel
+from miners.runtime.threads import run_tasks, weighted_spans
+from miners.transactions import Transactions
+
+_ENTRIES_PER_CALL = 1_000_000
+
+
+class Projection(NamedTuple):
+    """Rows that all hold the items `held`, which are left out of them.
+
+    The other items keep their order, and with it the canonical order of their sets; their counts need not fall.
+    """
+
+    data: Transactions
+    codes: Int32s  # in the whole data, of each item here
+    held: Int32s  # descending codes of the whole data
+
+    @classmethod
+    def whole(cls, data: Transactions) -> "Projection":
+        return cls(data, np.arange(data.n_items, dtype=np.int32), np.empty(0, np.int32))
+
+    def narrowed(
+        self, kept: Bools, required: Bools, one_of: Bools | None, min_count: int, threads: int
+    ) -> "Projection":
+        """The rows with all the `required` items and `one_of` some others, cut to the `kept` items still frequent."""
+        data, n_required = self.data, int(required.sum())
+        if one_of is None and not n_required and kept.all():
+            return self
+        # A row qualifies if its items' weights add up to enough: a required item outweighs all the others.
+        weights = required.astype(np.int64) << 32
+        if one_of is not None:
+            weights += one_of & ~required
+        enough = (n_required << 32) + (one_of is not None)
+        tasks = weighted_spans(data.offsets, max(_ENTRIES_PER_CALL, 8 * data.n_items)) or [(0, 0)]
+        chosen = run_tasks(lambda task: _choose_rows(data.offsets, data.items, *task, weights, enough), tasks, threads)
+        counts = np.sum([counts for _, counts in chosen], axis=0)
+        items = np.flatnonzero(kept & ~required & (counts >= min_count))
+        new_codes = np.full(data.n_items, -1, np.int32)
+        new_codes[items] = np.arange(len(items))
+        parts = run_tasks(
+            lambda part: _copy_rows(data.offsets, data.items, part[0], new_codes, part[1][items].sum()), chosen, threads
+        )
+        offsets = np.concatenate([[0], *(lengths for lengths, _ in parts)]).cumsum()
+        entries = np.concatenate([entries for _, entries in parts])
+        rows = Transactions(offsets, entries, list(map(data.labels.__getitem__, items.tolist())), counts[items])
+        held = np.sort(np.concatenate([self.held, self.codes[required]]))[::-1].copy()
+        return Projection(rows, self.codes[items], held)
+
+    def restored(self, found: Itemsets, one_of: Bools, with_empty: bool) -> list[Level]:
+        """Sets found here, with the held items and the whole data's codes. Those without `one_of` are left out."""
+        empty = Level(np.empty((int(with_empty), 0), found.items.dtype), np.full(int(with_empty), len(self.data)))
+        levels = [Level(np.empty((0, length), np.int32), empty.counts[:0]) for length in range(len(self.held))]
+        levels += [Level(*_restore(*level, self.codes, self.held, one_of)) for level in (empty, *found.levels())]
+        return levels[1:]
+
+
+@kernel
+def _choose_rows(
+    offsets: Int64s, items: Int32s, start: int, stop: int, weights: Int64s, enough: int
+) -> tuple[Int32s, Int64s]:
+    """The rows of a span that weigh enough, and each item's count in them."""
+    rows, counts, n_rows = np.empty(stop - start, np.int32), np.zeros(len(weights), np.int64), 0
+    for row in range(start, stop):
+        entries, weight = range(np.uint64(offsets[row]), np.uint64(offsets[row + 1])), 0
+        for entry in entries:
+            weight += weights[np.uint32(items[entry])]
+        if weight >= enough:
+            rows[n_rows] = row
+            n_rows += 1
+            for entry in entries:
+                counts[np.uint32(items[entry])] += 1
+    return rows[:n_rows], counts
+
+
+@kernel
+def _copy_rows(offsets: Int64s, items: Int32s, rows: Int32s, new_codes: Int32s, size: int) -> tuple[Int64s, Int32s]:
+    """The lengths and the entries of the rows, without the items coded -1."""
+    lengths, entries, end = np.empty(len(rows), np.int64), np.empty(size + 1, np.int32), 0
+    for position, row in enumerate(rows):
+        first = end
+        for entry in range(np.uint64(offsets[row]), np.uint64(offsets[row + 1])):
+            entries[np.uint64(end)] = code = new_codes[np.uint32(items[entry])]
+            end += code >= 0
+        lengths[position] = end - first
+    return lengths, entries[:size]
+
+
+@kernel
+def _restore(sets: Ints, counts: Int64s, codes: Int32s, held: Int32s, one_of: Bools) -> tuple[Int32s, Int64s]:
+    length = sets.shape[1] + len(held)
+    restored, kept_counts, n_kept = np.empty((len(sets), length), np.int32), np.empty(len(sets), np.int64), 0
+    for row in range(len(sets)):
+        own, is_kept = 0, False
+        for position in range(length):
+            code = codes[sets[row, own]] if own < sets.shape[1] else -1
+            if position - own < len(held) and held[position - own] > code:
+                code = held[position - own]
+            else:
+                own += 1
+            restored[n_kept, position] = code
+            is_kept |= one_of[code]
+        kept_counts[n_kept] = counts[row]
+        n_kept += is_kept
+    return restored[:n_kept], kept_counts[:n_kept]
