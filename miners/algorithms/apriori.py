@@ -1,17 +1,16 @@
 """Apriori (Agrawal and Srikant, "Fast Algorithms for Mining Association Rules", VLDB 1994)."""
 
-from typing import Literal
+from typing import Literal, get_args
 
 from miners.algorithms.levelwise.counting import IndexCounter
 from miners.algorithms.levelwise.driver import search
+from miners.algorithms.levelwise.scanning import HashTreeCounter
 from miners.errors import InputError
 from miners.itemsets import Itemsets
 from miners.query import Data, prepare
 from miners.thresholds import Number
 
 Counting = Literal["inverted-index", "hash-tree"]
-
-_COUNTERS = {"inverted-index": IndexCounter}
 
 
 def apriori(
@@ -28,9 +27,12 @@ def apriori(
     `counting` is "inverted-index", which intersects the items' rows, or "hash-tree", which passes each row through a
     tree of the candidates as the paper does.
     """
-    if counting not in _COUNTERS:
-        raise InputError(f"counting must be {' or '.join(map(repr, _COUNTERS))}, not {counting!r}")
+    if counting not in get_args(Counting):
+        raise InputError(f"counting must be {' or '.join(map(repr, get_args(Counting)))}, not {counting!r}")
     query = prepare(data, min_support, min_count, max_len, threads)
-    counter = _COUNTERS[counting](query.data, query.n_frequent, query.threads)
+    counter_type = HashTreeCounter if counting == "hash-tree" else IndexCounter
+    counter = counter_type(query.data, query.n_frequent, query.threads)
     levels, stats = search(counter, query.data.item_counts[: query.n_frequent], query.min_count, query.max_len)
+    if isinstance(counter, HashTreeCounter):
+        counter.report(stats)
     return Itemsets.from_levels(levels, query.data.labels, len(query.data), min_count=query.min_count, stats=stats)

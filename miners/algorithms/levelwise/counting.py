@@ -4,19 +4,26 @@ import functools
 
 import numpy as np
 
-from miners.algorithms.index import InvertedIndex, build_index
+from miners.algorithms.index import build_index
 from miners.algorithms.levelwise.counter import Counter, item_blocks
-from miners.algorithms.levelwise.intersections import add_counts
+from miners.algorithms.levelwise.intersections import Source, add_counts
 from miners.algorithms.levelwise.pair_sweep import add_sweep_work, sweep_pairs
+from miners.algorithms.merged_rows import merge_equal_rows
 from miners.itemsets import Level
 from miners.runtime.arrays import Int32s, Int64s, Ints
 from miners.runtime.threads import checkpoint, run_tasks, spans, thread_count, weighted_spans
 from miners.transactions import Transactions
 
 _ROWS_PER_CALL = 1 << 18
+_SETS_PER_CALL = 1 << 15
+_WORDS_WORTH_A_THREAD = 1_000_000
+_WORDS_OF_OVERHEAD = 200  # making and judging a candidate takes as long as counting so many words
 _ENTRIES_PER_SWEEP = 1_000_000
 _ENTRIES_PER_CALL = 50_000_000
 _ROWS_PER_BIT_SET_ENTRY = 32  # at this density a bit set is as small as a list of rows
+_ITEMS_WORTH_MERGING = range(10, 65)  # fewer make too few sets to repay it, and more do not fit in a word
+_ROWS_WORTH_MERGING = 2_048
+_LEAST_GAIN_OF_MERGING = 4  # bit sets of merged rows cannot be packed
 
 
 class IndexCounter(Counter):
@@ -25,13 +32,20 @@ class IndexCounter(Counter):
     def __init__(self, data: Transactions, n_items: int | None = None, threads: int | None = None) -> None:
         self._data, self._item_counts = data, data.item_counts[:n_items]
         least_common = max(len(data) // _ROWS_PER_BIT_SET_ENTRY, _ROWS_PER_BIT_SET_ENTRY)
-        self._n_common = min(data.n_reaching(least_common), len(self._item_counts))
+        self._n_common = int(np.count_nonzero(self._item_counts >= least_common))
         self.concurrent_calls = thread_count(threads)
-        self.batch = 1 << 15 if len(data) < 1 << 15 else 1 << 13  # a few milliseconds' work
+        self.batch = _SETS_PER_CALL
+        self.least_batch = max(_WORDS_WORTH_A_THREAD // (len(data) // 64 + _WORDS_OF_OVERHEAD), 256)
 
     @functools.cached_property
-    def _index(self) -> InvertedIndex:
-        return build_index(self._data.offsets, self._data.items, self._item_counts, self._n_common)
+    def _source(self) -> Source:
+        offsets, items = self._data.offsets, self._data.items
+        index = build_index(offsets, items, self._item_counts, self._n_common)
+        if self._n_common in _ITEMS_WORTH_MERGING and len(self._data) >= _ROWS_WORTH_MERGING:
+            merged = merge_equal_rows(index.bits)
+            if _LEAST_GAIN_OF_MERGING * merged.shape[1] <= index.bits.shape[1]:
+                return Source(offsets, items, index._replace(bits=merged[:-1]), merged[-1])
+        return Source(offsets, items, index, np.empty(0, np.uint64))
 
     @functools.cached_property
     def _sweep_work(self) -> Int64s:
@@ -44,8 +58,8 @@ class IndexCounter(Counter):
         """`count`, for any number of sets, on all threads."""
         if sets.shape[1] == 1 or not len(sets):
             return self._item_counts[sets[:, 0]]
-        _ = self._index  # before the threads start
-        tasks = spans(len(sets), self.batch)
+        _ = self._source  # before the threads start
+        tasks = spans(len(sets), self.batch_for(len(sets)))
         counts = run_tasks(
             lambda span: self.count(np.require(sets[slice(*span)], np.int32, "CW")),
             tasks,
@@ -58,12 +72,12 @@ class IndexCounter(Counter):
         counts = np.zeros(len(sets), np.int64)
         for rows in spans(len(self._data), _ROWS_PER_CALL) if len(sets) else []:
             checkpoint()
-            add_counts(sets, self._data.offsets, self._data.items, self._index, *rows, counts)
+            add_counts(sets, self._source, *rows, counts)
         return counts
 
     def pair_blocks(self, items: range) -> list[range]:
         """Pairs of common items are counted like any sets, and those of a scarce item in one sweep."""
-        _ = self._index  # before the threads start
+        _ = self._source  # before the threads start
         n_common = max(self._n_common - items.start, 0)
         blocks, scarce = super().pair_blocks(items[:n_common]), items[n_common:]
         if scarce:
@@ -76,8 +90,8 @@ class IndexCounter(Counter):
         start, stop = block.start, block.stop
         most = np.minimum(self._sweep_work[start:stop] // min_counts[start:stop], stop).sum()
         pairs, counts = np.empty((most, 2), np.int32), np.empty(most, np.int64)
-        data = self._data
-        n_pairs = sweep_pairs(data.offsets, data.items, self._index, (start, stop), lowest, min_counts, pairs, counts)
+        offsets, items, index, _ = self._source
+        n_pairs = sweep_pairs(offsets, items, index, (start, stop), lowest, min_counts, pairs, counts)
         return Level(pairs[:n_pairs], counts[:n_pairs].copy())
 
 

@@ -105,7 +105,7 @@ class _Search:
         return [block for block in found if block.n_candidates]
 
     def _batch_that_fits(self, length: int, n_joins: int) -> int:
-        batch = min(self.counter.batch, n_joins)
+        batch = min(self.counter.batch_for(n_joins), n_joins)
         while batch > 1024 and not self.budget.allows(
             2 * batch * self.counter.concurrent_calls * _bytes_in_use(length)
         ):

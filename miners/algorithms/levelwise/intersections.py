@@ -15,6 +15,7 @@ from miners.runtime.intrinsics import can_extract_bits, extract_bits, popcount
 from miners.runtime.jit import helper, kernel
 
 _FULL_WORD = np.uint64(2**64 - 1)
+_ROOT = np.int64(0)  # as a depth; a plain 0 would compile each helper twice
 _LEAST_WORDS_TO_PACK = 24
 _LEAST_SETS_TO_PACK = 12
 _PACKING_COST = 3  # of one word, in intersections of one word
@@ -22,6 +23,15 @@ _PACKING_COST = 3  # of one word, in intersections of one word
 # The columns of `_Work.views`. The bit set in slot s is `width` words from `base + s * stride` on, in the index if
 # `top`, the first free word of the arena, is 0, and otherwise in the arena.
 _BASE, _STRIDE, _WIDTH, _TOP = range(4)
+
+
+class Source(NamedTuple):
+    """The rows and their index. If equal rows were merged, a bit in word w of a bit set counts 2^shifts[w] times."""
+
+    offsets: Int64s
+    items: Int32s
+    index: InvertedIndex
+    shifts: Words
 
 
 class _Work(NamedTuple):
@@ -36,44 +46,36 @@ class _Work(NamedTuple):
 
 
 @kernel
-def add_counts(
-    sets: Int32s, offsets: Int64s, items: Int32s, index: InvertedIndex, first_row: int, end_row: int, counts: Int64s
-) -> None:
+def add_counts(sets: Int32s, source: Source, first_row: int, end_row: int, counts: Int64s) -> None:
     """Add each set's count in a span of rows that starts on a multiple of 64. Sets have at least two items."""
-    n_items, length, n_words = sets[-1, 0] + 1, sets.shape[1], (end_row - first_row + 63) >> 6
-    work = _Work(
-        sets,
-        index.bits.reshape(index.bits.size),
-        np.empty(0, np.uint64),
-        np.empty((length, n_words), np.uint64),
-        np.empty((length, 4), np.int64),
-        np.empty(n_items, np.int32),
-        np.empty(n_items, np.int32),
-        np.zeros(n_items, np.int64),
-    )
-    start, top = np.int64(0), np.int64(0)
+    index, length, n_items = source.index, sets.shape[1], sets[-1, 0] + 1
+    first_word, n_words = first_row >> 6, (end_row - first_row + 63) >> 6
+    index_width = max(0, min(n_words, index.bits.shape[1] - first_word))  # merged rows end early
+    masks, views = np.empty((length, n_words), np.uint64), np.empty((length, 4), np.int64)
+    slots, listed, marks = np.empty(n_items, np.int32), np.empty(n_items, np.int32), np.zeros(n_items, np.int64)
+    work = _Work(sets, index.bits.reshape(index.bits.size), np.empty(0, np.uint64), masks, views, slots, listed, marks)
+    start = np.int64(0)
     while start < len(sets):
-        first, stop = sets[start, 0], _end_of_prefix(sets, start, top)
+        first, stop = sets[start, 0], _end_of_prefix(sets, start, _ROOT)
         is_common = first < len(index.bits)
-        rows = index.rows[
-            _first_from(index, first, first_row) : _first_from(index, first, end_row)
-        ]  # none if it is common
-        n_slots = first if is_common else _list_items(work, start, stop, top)
-        needed = 2 * (n_slots + 1) * ((n_words if is_common else len(rows) >> 6) + 2)
+        rows = index.rows[_place_of(index, first, first_row) : _place_of(index, first, end_row)]
+        n_slots = first if is_common else _list_items(work, start, stop, _ROOT)
+        needed = 2 * (n_slots + 1) * ((index_width if is_common else len(rows) >> 6) + 2)
         if needed > len(work.arena):
             arena = np.empty(2 * needed, np.uint64)
-            work = _Work(sets, work.index_bits, arena, work.masks, work.views, work.slots, work.listed, work.marks)
+            work = _Work(sets, work.index_bits, arena, masks, views, slots, listed, marks)
         if is_common:
-            _view_index(work, first, first_row >> 6, index.bits.shape[1], n_words)
+            _view_index(work, first, first_word, index.bits.shape[1], index_width)
         else:
-            _view_rows(work, n_slots, _mark(work, start, top), rows, offsets, items, first)
-        if work.views[0, _WIDTH]:
-            _count_with_first_item(work, start, stop, n_slots, is_common, counts)
+            _view_rows(work, n_slots, start, rows, source)
+        if views[0, _WIDTH]:
+            shifts = source.shifts[first_word : first_word + (n_words if is_common else 0)]
+            _count_from_view(work, start, stop, n_slots, shifts, counts)
         start = stop
 
 
 @helper
-def _first_from(index: InvertedIndex, item: int, row: int) -> int:
+def _place_of(index: InvertedIndex, item: int, row: int) -> int:
     """Where the item's list reaches `row`."""
     low, high = index.starts[item], index.starts[item + 1]
     while low < high:
@@ -132,15 +134,16 @@ def _view_index(work: _Work, first: int, first_word: int, stride: int, width: in
     """Start from a common item: it and all earlier items have their bit sets in the index."""
     for item in range(first + 1):
         work.slots[item] = item
-    _set_view(work, np.int64(0), first_word, stride, width, np.int64(0))
-    mask, own = _mask_and_bits(work, np.int64(0), first)
+    _set_view(work, _ROOT, first_word, stride, width, np.int64(0))
+    mask, own = _mask_and_bits(work, _ROOT, first)
     for word in range(np.uint64(width)):
         mask[word] = own[word]
 
 
 @helper
-def _view_rows(work: _Work, n_slots: int, mark: int, rows: Int32s, offsets: Int64s, items: Int32s, first: int) -> None:
+def _view_rows(work: _Work, n_slots: int, start: int, rows: Int32s, source: Source) -> None:
     """Start from a scarce item: make bit sets of the listed items over those of its rows that could hold a set."""
+    offsets, items, first, mark = source.offsets, source.items, work.sets[start, 0], _mark(work, start, _ROOT)
     stride, others = (len(rows) >> 6) + 1, work.sets.shape[1] - 1
     for slot in range(n_slots):
         work.slots[work.listed[slot]] = slot
@@ -160,13 +163,14 @@ def _view_rows(work: _Work, n_slots: int, mark: int, rows: Int32s, offsets: Int6
                 work.arena[np.uint64(slot * stride + (n_kept >> 6))] |= np.uint64(1) << np.uint64(n_kept & 63)
             n_kept += 1
     width = (n_kept + 63) >> 6
-    _set_view(work, np.int64(0), np.int64(0), stride, width, (n_slots + 1) * stride)
+    _set_view(work, _ROOT, np.int64(0), stride, width, (n_slots + 1) * stride)
     for word in range(width):
         work.masks[0, word] = _FULL_WORD
 
 
 @helper
-def _count_with_first_item(work: _Work, start: int, stop: int, n_slots: int, is_common: bool, counts: Int64s) -> None:
+def _count_from_view(work: _Work, start: int, stop: int, n_slots: int, shifts: Words, counts: Int64s) -> None:
+    """Count a span of sets that begin with the item whose view has been made."""
     sets, last = work.sets, work.sets.shape[1] - 1
     for index in range(start, stop):
         shared = np.int64(0)
@@ -176,13 +180,22 @@ def _count_with_first_item(work: _Work, start: int, stop: int, n_slots: int, is_
         for depth in range(shared, last):
             if depth:
                 _extend_prefix(work, depth, sets[np.uint64(index), depth])
-            if depth < last - 1 and work.views[depth, _WIDTH] >= _LEAST_WORDS_TO_PACK and (depth or is_common):
+            if depth < last - 1 and work.views[depth, _WIDTH] >= _LEAST_WORDS_TO_PACK and not len(shifts):
                 _pack_if_it_pays(work, index, depth, n_slots)
         mask, bits = _mask_and_bits(work, last - 1, sets[np.uint64(index), last])
-        count = 0
+        counts[np.uint64(index)] += _count_both(mask, bits, shifts)
+
+
+@helper
+def _count_both(mask: Words, bits: Words, shifts: Words) -> int:
+    count = np.uint64(0)
+    if len(shifts):
         for word in range(np.uint64(len(bits))):
-            count += popcount(mask[word] & bits[word])
-        counts[np.uint64(index)] += count
+            count += np.uint64(popcount(mask[word] & bits[word])) << shifts[word]
+    else:
+        for word in range(np.uint64(len(bits))):
+            count += np.uint64(popcount(mask[word] & bits[word]))
+    return np.int64(count)
 
 
 @helper
