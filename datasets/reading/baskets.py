@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from miners.datasets.reading.cells import Cells, as_values, matching
+from miners.datasets.reading.cells import CELLS_PER_STEP, Cells, as_values, matching
 from miners.datasets.reading.header import Top
 from miners.datasets.reading.options import Reading, ReadOptions, unclear_layout
 from miners.datasets.reading.separators import find_separator
@@ -21,13 +21,12 @@ _SLOT = r"(?i)^(item|product|article|column|col|field|v)[ _.]?\d+$"
 _GUARDED = r"^'('*[=+@-])"
 _COUNT_OF_ITEMS = "item(s)"
 _FEWEST_TELLING_ROWS = 5
-_CELLS_PER_STEP = 1 << 20
 
 
 def transactions_of(cells: Cells) -> Transactions:
     """Every cell is an item. Only the texts in use decide whether the labels are integers, not a header's."""
     is_used = np.zeros(len(cells.texts) + 1, bool)
-    for start, stop in spans(len(cells.codes), _CELLS_PER_STEP):
+    for start, stop in spans(len(cells.codes), CELLS_PER_STEP):
         is_used[cells.codes[start:stop]] = True
     used = np.flatnonzero(is_used[:-1])
     codes = cells.codes if len(used) == len(cells.texts) else keep_codes(cells.codes, is_used[:-1])

@@ -19,12 +19,14 @@ from miners.inputs.grid import numpy_view
 from miners.runtime.arrays import Bools, Int32s, Int64s, Ints
 from miners.runtime.memory import Budget
 from miners.runtime.progress import Progress
+from miners.runtime.threads import spans
 
 SAMPLE_ROWS = 2000
+CELLS_PER_STEP = 1 << 18
 PLAIN_INTEGER = r"^(0|-?[1-9]\d{0,17})$"  # what prints back as it was written, so not 007
 
 _SAMPLE_CELLS = 200_000
-_BYTES_PER_CELL, _BYTES_PER_ROW = 8, 32  # here and in the transactions made from here
+_COPIES = 2  # the cells, and the transactions made from them
 
 
 @dataclass(frozen=True)
@@ -94,26 +96,24 @@ def as_values(texts: Any) -> NDArray[Any]:
 
 def read_cells(text: Text, separator: str, is_arff: bool = False) -> Cells:
     """Split and code the text block by block, so that only the codes are ever held whole."""
-    budget, dictionary, needed, n_rows = Budget(), Dictionary(), 0, 0
-    codes, widths, lines = [], [np.zeros(1, np.int32)], [np.zeros(0, np.int64)]
+    budget, dictionary, n_rows = Budget(), Dictionary(), 0
+    # A bytearray grows in place, where joining blocks at the end would hold everything twice.
+    written_codes, offsets, lines = bytearray(), bytearray(np.zeros(1, np.int64)), bytearray()
     with Progress("reading rows") as progress:
         for block in _split_blocks(text, Dialect(ord(separator), is_arff)):
-            codes.append(dictionary.encode(Texts(block.characters, block.cell_ends)))
-            widths.append(block.row_widths.copy())
-            lines.append(block.row_lines.copy())
-            needed += len(codes[-1]) * _BYTES_PER_CELL + len(lines[-1]) * _BYTES_PER_ROW
-            n_rows += len(lines[-1])
+            offsets.extend((len(written_codes) // 4 + block.row_widths.cumsum(dtype=np.int64)).data)
+            written_codes.extend(dictionary.encode(Texts(block.characters, block.cell_ends)).data)
+            lines.extend(block.row_lines.data)
+            n_rows += len(block.row_lines)
+            needed = _COPIES * (len(written_codes) + len(offsets) + len(lines) + dictionary.n_bytes)
             ways_out = "split the file and mine the parts with --scheduler"
-            budget.require(needed + 3 * dictionary.n_bytes, f"the file's first {n_rows:,} rows", ways_out)
+            budget.require(needed, f"the file's first {n_rows:,} rows", ways_out)
             progress.show(n_rows)
     clean_codes, texts = _clean(dictionary.texts)
-    offsets = np.cumsum(np.concatenate(widths), dtype=np.int64)
-    all_codes = np.empty(offsets[-1], np.int32)
-    stop = len(all_codes)
-    while codes:  # each block is freed as it is copied
-        start = stop - len(codes[-1])
-        all_codes[start:stop], stop = recode(codes.pop(), clean_codes), start
-    return Cells(offsets, all_codes, np.concatenate(lines), texts)
+    codes = np.frombuffer(written_codes, np.int32)
+    for start, stop in spans(len(codes), CELLS_PER_STEP):
+        codes[start:stop] = recode(codes[start:stop], clean_codes)
+    return Cells(np.frombuffer(offsets, np.int64), codes, np.frombuffer(lines, np.int64), texts)
 
 
 def _split_blocks(text: Text, dialect: Dialect) -> Iterator[Split]:

@@ -31,8 +31,8 @@ class Part:
 
     def __sizeof__(self) -> int:
         """Dask moves parts to disk by this figure."""
-        arrays = [self.data.offsets, self.data.items, *([] if self.keys is None else [self.keys])]
-        return sum(int(array.nbytes) for array in arrays) + _BYTES_PER_LABEL * self.data.n_items
+        keys_size: int = 0 if self.keys is None else self.keys.nbytes
+        return self.data.offsets.nbytes + self.data.items.nbytes + keys_size + _BYTES_PER_LABEL * self.data.n_items
 
     def codes_in(self, labels: Labels, as_text: bool) -> Int32s:
         """The position in `labels` of each of this part's items, or -1."""
