@@ -1,6 +1,7 @@
 """Reaching a Dask cluster."""
 
 import contextlib
+import logging
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -27,6 +28,7 @@ def connect(scheduler: str) -> Iterator["Client"]:
                 n_workers=thread_count(None),
                 threads_per_worker=1,
                 host="127.0.0.1",
+                silence_logs=logging.CRITICAL,  # a worker's error reaches the client, which reports it once
                 dashboard_address=None,
                 scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
             )

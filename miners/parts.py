@@ -98,7 +98,7 @@ def _maximal(sets: Itemsets, _: Question) -> Bools:
 def _with_scarce_item(sets: Itemsets, question: Question) -> Bools:
     common = question.options["common"]
     if isinstance(common, Integral):
-        return sets.rarest_items() >= int(common)
+        return np.greater_equal(sets.rarest_items(), int(common))
     is_scarce = np.ones(question.data.n_items, bool)
     is_scarce[question.data.codes_of(common)] = False
     levels = [is_scarce[sets.level(length + 1)[0]].any(axis=1) for length in range(len(sets.sizes))]

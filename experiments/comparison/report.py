@@ -1,13 +1,16 @@
 """The plots, tables and report of a comparison, made from its measurements alone."""
 
+import itertools
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from miners.errors import InputError
 from miners.experiments.harness.checking import AGREES, DISAGREES, disagreements
 from miners.experiments.harness.jobs import Form, Status
+from miners.experiments.harness.store import FINISHED, UNFINISHED, load
 from miners.experiments.report import plots, tables
 from miners.experiments.report.model import Block, Bullets, Code, Heading, Picture, Report, Table, Text
 from miners.experiments.report.provenance import provenance
@@ -29,6 +32,18 @@ _FORMS = {
     Form.SPARSE: "a sparse matrix",
     Form.FILE: "a file",
 }
+
+
+def require_own_folder(folder: Path, experiment: str) -> None:
+    """Refuse a folder in which the report would replace files that no comparison wrote."""
+    if (folder / FINISHED).exists():
+        if set(load(folder)["experiment"]) != {experiment}:
+            raise InputError(f"{folder} holds the results of another command: choose another folder")
+    elif not (folder / UNFINISHED).exists():
+        extensions = ["csv", "md", "tex", "html", *plots.FORMATS]
+        for name in itertools.product([*_FIGURES, "report", "measurements"], extensions):
+            if (path := folder / ".".join(name)).exists():
+                raise InputError(f"{path} is in the way, and no comparison wrote it: choose another folder")
 
 
 def write_report(measurements: pd.DataFrame, folder: Path, formats: Iterable[str] = ("png", "pdf")) -> None:
@@ -89,8 +104,11 @@ def verdict(measurements: pd.DataFrame) -> str:
 
 def remarks(measurements: pd.DataFrame) -> list[str]:
     """Why points are missing, and whatever else limits the comparison."""
-    rows = measurements[measurements["message"] != ""].to_dict("records")
-    lines = [f"{row['curve']} at {_point_name(row)}: {row['status']}: {row['message']}" for row in rows]
+    alike = measurements[measurements["message"] != ""].groupby(["curve", "status", "message"], sort=False)
+    lines = [
+        f"{curve} at {', '.join(map(_point_name, rows.to_dict('records')))}: {status}: {message}"
+        for (curve, status, message), rows in alike
+    ]
     if measurements["machine"].nunique() > 1:
         lines.append("The points were measured on unlike machines, so their times are not comparable.")
     return lines

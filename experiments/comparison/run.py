@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import pandas as pd
 
 from miners.errors import InputError
+from miners.experiments.comparison import report
 from miners.experiments.comparison.sweeps import Sweep
 from miners.experiments.harness import Curve, Job, Limits, measure, require_agreement
 from miners.experiments.harness.contenders import Spec, expand, resolve
@@ -60,6 +61,8 @@ def compare(
     With `out`, the measurements, plots, tables and report are written there, and an interrupted run resumes.
     Raises `DisagreementError`, after writing them, if any answer is wrong. docs/comparing.md has the details.
     """
+    if out:
+        report.require_own_folder(out := Path(out).expanduser(), EXPERIMENT)
     specs = expand(algorithms)
     if not specs:
         raise InputError("name at least one algorithm; `miners algorithms` lists them")
@@ -84,9 +87,7 @@ def compare(
     with contextlib.nullcontext(out) if out else tempfile.TemporaryDirectory() as folder:
         measurements = measure(curves, folder, limits, client=client, command=_command(data, specs, keywords))
     if out:
-        from miners.experiments.comparison.report import write_report
-
-        write_report(measurements, Path(out))
+        report.write_report(measurements, Path(out))
     require_agreement(measurements)
     return measurements
 

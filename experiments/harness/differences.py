@@ -44,12 +44,14 @@ class _Keyed:
         names = ["antecedents", "consequents"] if isinstance(result, Rules) else ["itemsets"]
         self._labels = np.array([str(label) for label in result.labels], object)
         self._sides = [table[name].combine_chunks() for name in names]
-        self.keys = pd.Index(sum(self._hashes(side) * np.uint64(2 * at + 1) for at, side in enumerate(self._sides)))
+        hashes = [self._hashes(side) * np.uint64(2 * at + 1) for at, side in enumerate(self._sides)]
+        self.keys = pd.Index(np.sum(hashes, axis=0))
         self.counts = np.column_stack([table[name].to_numpy() for name in _COUNTS if name in table.column_names])
 
     def _hashes(self, side: pa.Array) -> Words:
         item_hashes = pd.util.hash_array(self._labels)[side.values.indices.to_numpy()]
-        return np.diff(np.concatenate([np.zeros(1, np.uint64), item_hashes.cumsum()])[side.offsets.to_numpy()])
+        sums: Words = np.concatenate([np.zeros(1, np.uint64), item_hashes.cumsum()])[side.offsets.to_numpy()]
+        return np.diff(sums)
 
     def items_text(self, row: Any) -> str:
         sides = [sorted(self._labels[side[row].values.indices.to_numpy()]) for side in self._sides]

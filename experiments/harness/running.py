@@ -137,7 +137,7 @@ class _Run:
                         self._journal.add(ended.result())
                     bar.n = len(self._rows)
                     bar.refresh()
-                bar.n = bar.total
+                bar.n = len(self._points)
         finally:
             pool.shutdown(wait=False)  # closing the stations ends what still runs
         return [row for point in self._points if (row := self._rows[point])]

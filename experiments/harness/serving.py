@@ -42,4 +42,5 @@ def serve() -> None:
             status = Status.OUT_OF_MEMORY if isinstance(error, MemoryError) else Status.FAILED
             kind = "" if isinstance(error, MinersError) else f"{type(error).__name__}: "
             reply = {"status": status, "message": " ".join(f"{kind}{error}".split())[:500]}
+            reply["reusable"] = isinstance(error, MinersError) and status == Status.FAILED  # an orderly refusal
         _connection().send(reply)

@@ -130,7 +130,7 @@ class _Process:
 
     def _cause_of_death(self) -> str:
         try:
-            code = self._child.wait(1)
+            code = self._child.wait(1) or 0
         except psutil.TimeoutExpired:
             return "it closed its connection to the harness"
         self._log.seek(max(0, self._log.seek(0, os.SEEK_END) - 300))

@@ -160,7 +160,8 @@ def _mark_exceptions(axes: Axes, points: pd.DataFrame, styles: list[str], y: str
         axes.axhline(top, color="grey", lw=0.8, ls=":")
     else:
         top = axes.get_ylim()[1]
-    for place, group in stopped.groupby("place"):
+    for place in stopped["place"].unique():
+        group = stopped[stopped["place"] == place]
         for rank, (curve, status) in enumerate(zip(group["curve"], group["status"], strict=True)):
             colour = _style(styles.index(curve))["color"]
             hollow: dict[str, Any] = {

@@ -45,7 +45,7 @@ def test_a_comparison_with_plug_ins_from_command_to_report(tmp_path, monkeypatch
     assert run(["compare", "my $1$ <b>.csv", *options]) == 1
     printed = capsys.readouterr()
     assert "missing: {milk, tea}, count 10" in printed.err
-    assert "fimi:false at 50%: failed: exited with status 1" in printed.err
+    assert "fimi:false at 50%, 25%: failed: exited with status 1" in printed.err
     rows = experiments.load("out")
     assert rows["check"].tolist() == ["agrees"] * 4 + ["disagrees"] * 2 + ["agrees"] * 2 + ["unchecked"] * 2
     assert set(rows.loc[rows["curve"] == "mine", "start"]) == {"baskets"}
@@ -55,7 +55,7 @@ def test_a_comparison_with_plug_ins_from_command_to_report(tmp_path, monkeypatch
     assert page.count("data:image/png") == 4
     assert "<b>" not in page and "<i>" not in page
     assert rows["machine"][0] in page and rows["command"][0] in html.unescape(page)
-    assert pd.read_csv("out/size.csv").iloc[0].tolist() == ["mine", "4", "10"]
+    assert pd.read_csv("out/size.csv").iloc[0].tolist() == ["mine", "4", "9"]
 
     assert run(["plot", "out", "--format", "svg"]) == 0
     assert "wrong answer" in (tmp_path / "out/time.svg").read_text()
@@ -103,7 +103,7 @@ def test_options_follow_a_name_and_groups_expand():
         ("--algorithms tfp-3:method=1", "has no option method"),
         ("--algorithms no_such_module:mine", "cannot import no_such_module:mine"),
         ("--algorithms ./no-such-program", "no such program"),
-        ("--algorithms os.path:exists", "must take the data and then min_count"),
+        ("--algorithms os.path:exists", "needs a parameter 'min_count'"),
         ("--supports 30", "give 0.3"),
         ("--supports a,b", "--supports takes numbers"),
         ("--supports 0.1,0.2 --threads 1,2", "one thing at a time"),
@@ -116,6 +116,12 @@ def test_a_bad_request_gets_one_line_and_leaves_no_folder(options, message, tmp_
     assert run(["compare", QUEST, "--out", str(tmp_path / "out"), *options.split()]) == 1
     assert message in capsys.readouterr().err.splitlines()[-1]
     assert not (tmp_path / "out").exists()
+
+
+def test_a_users_files_are_not_overwritten(tmp_path):
+    (tmp_path / "report.md").write_text("my notes")
+    with pytest.raises(miners.InputError, match=r"report\.md is in the way"):
+        experiments.compare(QUEST, "mine", 0.1, out=tmp_path)
 
 
 def test_algorithms_lists_the_registry_and_the_peers(capsys):

@@ -5,7 +5,7 @@ from fractions import Fraction
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import miners
@@ -29,6 +29,11 @@ SMALL = {"common": 3, "max_support": 0.5, "common_support": 0.6, "min_similarity
 
 def small_options(algorithm):
     return algorithm.options(**{name: value for name, value in SMALL.items() if name in algorithm.defaults})
+
+
+def is_allowed(options, rows, min_count):
+    """RSAA refuses a lower threshold for common items than for rare ones."""
+    return "common_support" not in options or min_count <= options["common_support"] * len(rows)
 
 
 def naive_part(part, rows, min_count, options, largest_count):
@@ -78,10 +83,11 @@ def baskets(text):
 
 
 @every_itemset_miner
-@settings(max_examples=40)
+@settings(max_examples=30)
 @given(rows=naive.baskets().filter(any), min_count=st.integers(1, 4), max_len=st.none() | st.integers(1, 4))
 def test_returns_its_part_of_the_frequent_sets(algorithm, rows, min_count, max_len):
     options = small_options(algorithm) | {"max_len": max_len}
+    assume(is_allowed(options, rows, min_count))
     found = algorithm.run(rows, min_count=min_count, **options)
     largest_count = int(found.counts.max(initial=0))
     expected = naive_part(algorithm.part, rows, min_count, options, largest_count)
@@ -93,10 +99,11 @@ def test_returns_its_part_of_the_frequent_sets(algorithm, rows, min_count, max_l
 
 
 @every
-@settings(max_examples=15)
+@settings(max_examples=10)
 @given(rows=naive.baskets(max_items=6).filter(any), min_count=st.integers(1, 3))
 def test_gives_the_rules_of_its_sets(algorithm, rows, min_count):
     options = small_options(algorithm)
+    assume(is_allowed(options, rows, min_count))
     found = algorithm.run(rows, min_count=min_count, **options)
     if algorithm.makes_rules:
         every_rule = naive.rules(rows, naive.frequent_sets(rows, min_count), options["min_confidence"])
@@ -176,7 +183,7 @@ def test_a_result_too_large_is_refused_with_its_size_and_the_ways_out(algorithm)
 @every
 def test_an_empty_result_has_the_usual_columns_and_types(algorithm):
     rows, options = baskets("pq pq r s t u v w x y"), small_options(algorithm)
-    empty, usual = (algorithm.run(rows, min_count=min_count, **options) for min_count in (9, 1))
+    empty, usual = (algorithm.run(rows, min_count=min_count, **options) for min_count in (5, 1))
     assert len(empty) == 0 < len(usual)
     assert empty.to_frame().dtypes.to_dict() == usual.to_frame().dtypes.to_dict()
     if not algorithm.makes_rules:

@@ -45,7 +45,7 @@ class Function(Contender):
 
     def validate(self, job: Job) -> None:
         if job.checked and not self._takes_any and "min_count" not in self._parameters:
-            raise InputError(f"{self.name} must take the data and then min_count, as in f(baskets, min_count)")
+            raise InputError(f"{self.name} needs a parameter 'min_count', after the data")
         if not self._takes_any:
             self.require_known_options(self.options, list(self._parameters)[1:])
 
