@@ -17,8 +17,8 @@ import pyarrow.parquet as pq
 from miners.datasets.export import FORMAT_VERSION, ITEM_COLUMNS, METADATA_KEY, format_of, text
 from miners.errors import InputError
 from miners.itemsets import Itemsets
-from miners.rules.measures import MEASURES
-from miners.rules.result import COUNT_COLUMNS, SPORADIC_KINDS, Rules
+from miners.rules.measures import COUNT_COLUMNS, MEASURES
+from miners.rules.result import SPORADIC_KINDS, Rules
 from miners.runtime.memory import Budget
 
 _BLOCK_BYTES = 1 << 24  # also the longest line

@@ -1,9 +1,9 @@
 """The options of `rules` that filter and order by measures."""
 
 import dataclasses
-import operator
+import math
 import re
-from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
+from typing import TYPE_CHECKING, Annotated, Any
 
 from miners.errors import InputError
 from miners.experiments.cli.options import OptionGroup, in_panel
@@ -13,21 +13,9 @@ if TYPE_CHECKING:
     from miners import Rules
 
 _ranking = in_panel("Filtering and ordering")
-_COMPARISONS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt, "=": operator.eq}
 _CONDITION = re.compile(r"\s*([\w -]+?)\s*([<>]=?|=)\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|inf)\s*")
 _STATISTICS = ["p_value", "adjusted_p_value", "confidence_low", "confidence_high"]
-
-
-class Condition(NamedTuple):
-    measure: str
-    comparison: str
-    bound: float
-
-    def __str__(self) -> str:
-        return f"{self.measure}{self.comparison}{self.bound:g}"
-
-    def filter(self, rules: "Rules") -> "Rules":
-        return rules.select(_COMPARISONS[self.comparison](rules.measure(self.measure), self.bound))
+_ANY_VALUE = (-math.inf, math.inf)
 
 
 @dataclasses.dataclass
@@ -43,26 +31,28 @@ class Ranking(OptionGroup):
     def __post_init__(self) -> None:
         self.by = _spelled(self.sort or "lift")
         self.ascending |= self.by.endswith("p_value")
-        self.conditions = list(map(_parse_condition, self.where or []))
-        if self.significance is not None:
-            self.conditions.append(Condition("adjusted_p_value", "<=", self.significance))
-        self._named = [self.by, *(condition.measure for condition in self.conditions)]
+        self.ranges: dict[str, tuple[float, float]] = {}
+        significant = [] if self.significance is None else [f"adjusted_p_value<={self.significance}"]
+        for measure, low, high in map(_parse_condition, [*(self.where or []), *significant]):
+            lowest, highest = self.ranges.get(measure, _ANY_VALUE)
+            self.ranges[measure] = max(low, lowest), min(high, highest)
+        self._named = [self.by, *self.ranges]
         self.statistics |= self.n_tests is not None or any(name in _STATISTICS for name in self._named)
 
     def shown_measures(self) -> list[str]:
         return self._named + (_STATISTICS[1:] if self.statistics else [])
 
     def pushed_down(self) -> dict[str, Any]:
-        """What the search can do itself. The best rules are known only after any filter or correction."""
-        is_first_step = self.top and not self.conditions and not self.statistics
-        return {"top": self.top, "by": self.by, "ascending": self.ascending} if is_first_step else {}
+        """The criteria that the search applies itself: none if p-values are adjusted, which takes all the rules."""
+        criteria = {"where": self.ranges or None, "top": self.top, "by": self.by, "ascending": self.ascending}
+        return {} if self.statistics else criteria
 
-    def apply(self, rules: "Rules") -> "Rules":
-        if self.statistics:
-            rules, n_tests = rules.with_statistics(self.n_tests), self.n_tests or rules.n_tests
-            note(f"The p-values are Fisher's, adjusted by Benjamini-Hochberg for {_rounded(n_tests or 0)} tests.")
-        for condition in self.conditions:
-            rules = condition.filter(rules)
+    def finish(self, rules: "Rules") -> "Rules":
+        """Do what was not pushed down."""
+        if not self.statistics:
+            return rules
+        rules, n_tests = rules.with_statistics(self.n_tests).where(**self.ranges), self.n_tests or rules.n_tests
+        note(f"The p-values are Fisher's, adjusted by Benjamini-Hochberg for {_rounded(n_tests or 0)} tests.")
         return rules.top(self.top, self.by, self.ascending) if self.top else rules
 
 
@@ -79,7 +69,11 @@ def _spelled(measure: str) -> str:
     return spelled(measure.replace("-", "_"), [*COUNT_COLUMNS, *MEASURES, *_STATISTICS]).replace(" ", "_")
 
 
-def _parse_condition(text: str) -> Condition:
+def _parse_condition(text: str) -> tuple[str, float, float]:
+    """A measure, and the least and the greatest value that pass."""
     if not (match := _CONDITION.fullmatch(text)):
         raise InputError(f"--where takes a measure, a comparison and a number in quotes, as in 'lift>=2', not {text!r}")
-    return Condition(_spelled(match[1]), match[2], float(match[3]))
+    comparison, bound = match[2], float(match[3])
+    if "=" not in comparison:
+        bound = math.nextafter(bound, math.inf if comparison == ">" else -math.inf)
+    return _spelled(match[1]), -math.inf if "<" in comparison else bound, math.inf if ">" in comparison else bound

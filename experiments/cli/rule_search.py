@@ -1,17 +1,12 @@
-"""From the options of `rules` to a search for rules, or to the explanation of one."""
+"""From the options of `rules` to a search for rules."""
 
-import csv
 import dataclasses
-import re
 from collections.abc import Hashable, Sequence
 from typing import TYPE_CHECKING, Annotated, Any
 
 import miners
-from miners.errors import InputError
 from miners.experiments.cli.mining import Run, check_keywords
 from miners.experiments.cli.options import OptionGroup, in_panel
-from miners.experiments.cli.ranking import Ranking
-from miners.experiments.cli.terminal import printable, with_option_names
 
 if TYPE_CHECKING:
     from miners import Rules
@@ -36,55 +31,28 @@ class Wanted(OptionGroup):
 
     def criteria(self, labels: Sequence[Hashable]) -> dict[str, Any]:
         given = self.keywords().items()
-        return {name: _as_labels(value, labels) if isinstance(value, list) else value for name, value in given}
+        return {name: as_labels(value, labels) if isinstance(value, list) else value for name, value in given}
 
 
-def find_rules(run: Run, wanted: Wanted, best: dict[str, Any]) -> "Rules":
+def find_rules(run: Run, wanted: Wanted, pushed_down: dict[str, Any]) -> "Rules":
     """Push the criteria into the search where the miner allows it, or else apply them to its itemsets."""
     algorithm, keywords = run.mining.chosen(), run.mining.keywords()
     if algorithm.makes_rules:
-        rules: Rules = run.mine(keywords | wanted.criteria(run.data.labels) | best)
+        rules: Rules = run.mine(keywords | wanted.criteria(run.data.labels) | pushed_down)
         return rules
-    if _searches_all_sets(run):
+    if searches_all_sets(run):
         check_keywords(miners.find_rules, keywords.keys() - {"max_support"}, "the algorithm mine")
-        return miners.find_rules(run.data, **keywords, **wanted.criteria(run.data.labels), **best)
-    sets = _mine_sets(run, wanted)
+        return miners.find_rules(run.data, **keywords, **wanted.criteria(run.data.labels), **pushed_down)
+    sets = mine_sets(run, wanted)
     ceiling = None if "max_support" in algorithm.defaults else run.mining.max_support
-    return sets.rules(threads=run.mining.threads, max_support=ceiling, **wanted.criteria(sets.labels), **best)
+    return sets.rules(threads=run.mining.threads, max_support=ceiling, **wanted.criteria(sets.labels), **pushed_down)
 
 
-def explain_rule(run: Run, rule: str, wanted: Wanted, ranking: Ranking, show: int) -> None:
-    sides = re.split("->|=>|→", rule)
-    if len(sides) != 2 or not all(side.strip() for side in sides):
-        raise InputError(f"--explain takes a rule in quotes, such as 'tea, milk -> sugar', not {rule!r}")
-    if ranking.top or ranking.statistics:
-        raise InputError("--explain looks at one rule: --top and adjusted p-values depend on all the others")
-    algorithm, labels = run.mining.chosen(), run.data.labels
-    cells = csv.reader([" ".join(side.strip().splitlines()) for side in sides], skipinitialspace=True)
-    antecedent, consequent = (_as_labels([name.strip() for name in names], labels) for names in cells)
-    keywords = algorithm.options(**run.mining.keywords())
-    limits = {name: keywords.get(name) for name in ("min_support", "min_count", "max_support", "max_len")}
-    explanation = miners.explain_rule(
-        run.data, antecedent, consequent, rare=algorithm.makes_rules, **limits, **wanted.criteria(labels)
-    )
-    reasons = [f"it fails --where '{each}'" for each in ranking.conditions if not len(each.filter(explanation.rule))]
-    if not (explanation.reasons or algorithm.makes_rules or _searches_all_sets(run)):
-        codes = sorted(run.data.codes_of([*antecedent, *consequent]), reverse=True)
-        if not (_mine_sets(run, wanted).level(len(codes)).sets == codes).all(axis=1).any():
-            reasons.append(f"{algorithm.name} does not find its itemset, as it returns only {algorithm.part.value}")
-    for line in str(dataclasses.replace(explanation, reasons=[*explanation.reasons, *reasons])).splitlines():
-        print(printable(with_option_names(line)))
-    for title, rows in [("Supporting", explanation.supporting_rows), ("Contradicting", explanation.contradicting_rows)]:
-        more = f" and {len(rows) - show:,} more" if len(rows) > show else ""
-        if show:
-            print(f"{title} rows, counted from 1: {', '.join(map(str, rows[:show] + 1)) or 'none'}{more}")
-
-
-def _searches_all_sets(run: Run) -> bool:
+def searches_all_sets(run: Run) -> bool:
     return run.mining.chosen().name == "mine" and not run.mining.kind and not run.mining.scheduler
 
 
-def _mine_sets(run: Run, wanted: Wanted) -> "miners.Itemsets":
+def mine_sets(run: Run, wanted: Wanted) -> "miners.Itemsets":
     """The miner gets `max_support` and `min_confidence` only if its search depends on them."""
     takes, keywords = run.mining.chosen().defaults, run.mining.keywords() | {"min_confidence": wanted.min_confidence}
     for name in {"max_support", "min_confidence"} - takes.keys():
@@ -93,7 +61,7 @@ def _mine_sets(run: Run, wanted: Wanted) -> "miners.Itemsets":
     return sets
 
 
-def _as_labels(names: Sequence[str], labels: Sequence[Hashable]) -> list[Hashable]:
+def as_labels(names: Sequence[str], labels: Sequence[Hashable]) -> list[Hashable]:
     """The labels that read as `names`, which may be numbers. A name of no label is left for the search to refuse."""
     by_text = {str(label): label for label in labels}
     return [by_text.get(name, name) for name in names]

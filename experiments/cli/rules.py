@@ -7,12 +7,14 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from miners import datasets
+from miners.datasets.files import atomic_write, check_writable
 from miners.display import side_texts
 from miners.errors import InputError
+from miners.experiments.cli.explanation import explain_rule
 from miners.experiments.cli.mining import Mining, Run, print_remainder
 from miners.experiments.cli.options import Data, Limits, Out, Reading, Seed, Show, with_options
 from miners.experiments.cli.ranking import Ranking
-from miners.experiments.cli.rule_search import Wanted, explain_rule, find_rules
+from miners.experiments.cli.rule_search import Wanted, find_rules
 from miners.experiments.cli.terminal import counted, figure, print_rows
 
 if TYPE_CHECKING:
@@ -48,16 +50,16 @@ def rules(
             raise InputError("--rare-consequents is a method of its own: drop --algorithm and --scheduler")
         mining.algorithm = "rare-rules"
     run = Run(data, seed, reading, mining)
-    if explain:
-        if out or plot:
-            raise InputError("--explain goes with neither --out nor --plot")
-        return explain_rule(run, explain, wanted, ranking, show)
     run.check_output(out, "rules")
+    if explain is not None:
+        if plot:
+            raise InputError("--explain draws no plot")
+        return explain_rule(run, explain, wanted, ranking, out)
     _check_plot(plot)
     if not mining.has_threshold():
         return run.offer_thresholds(out, plot)
 
-    found = ranking.apply(find_rules(run, wanted, ranking.pushed_down()))
+    found = ranking.finish(find_rules(run, wanted, ranking.pushed_down()))
     _save(found, ranking, out, plot, mining.threads)
     order = f" By {ranking.by}, {'lowest' if ranking.ascending else 'highest'} first:" if len(found) and show else ""
     print(f"Found {counted(len(found), 'rule')} with a confidence of at least {wanted.min_confidence:g}.{order}")
@@ -70,16 +72,12 @@ def rules(
 
 
 def _check_plot(plot: Path | None) -> None:
-    from miners.datasets.files import check_writable
-
     if plot and check_writable(plot) and plot.suffix.lower() not in _PICTURES:
         raise InputError(f"{plot}: a plot must end in one of {', '.join(_PICTURES)}")
 
 
 def _save(found: "Rules", ranking: Ranking, out: Path | None, plot: Path | None, threads: int | None) -> None:
     """Write the file and the plot. If one fails, neither replaces an older one."""
-    from miners.datasets.files import atomic_write
-
     with contextlib.ExitStack() as drafts:
         if plot:
             from matplotlib.figure import Figure

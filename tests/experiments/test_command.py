@@ -118,15 +118,16 @@ def test_sporadic_rules_and_rare_consequents(run):
     ("options", "reason"),
     [
         ("--min-confidence 0.8", "--min-confidence"),
-        ("--min-count 4", "--min-count"),
-        ("--min-count 1 --where lift>2", "--where 'lift>2'"),
+        ("--min-count 4", "below the minimum of 4"),
+        ("--min-count 1 --where lift>1.2", "its lift, 1.20, fails --where"),
         ("--min-count 1 --max-support 0.45", "inverse does not find its itemset"),
     ],
 )
 def test_a_named_rule_is_explained(run, options, reason):
-    out, _ = run(f"rules shop.csv {options} --explain", "tea -> milk")
+    out, _ = run(f"rules shop.csv {options} -o rows.csv --explain", "tea -> milk")
     assert reason in " ".join(out)
-    assert out[-2:] == ["Supporting rows, counted from 1: 1, 2, 3", "Contradicting rows, counted from 1: 4"]
+    assert {"Supporting rows: 1, 2, 3", "Contradicting rows: 4"} <= set(out)
+    assert Path("rows.csv").read_text().split() == ["row,supports", "1,True", "2,True", "3,True", "4,False"]
 
 
 @pytest.mark.parametrize("command", ["itemsets", "rules"])
