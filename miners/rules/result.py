@@ -19,7 +19,7 @@ from miners.rules.table import SetTable
 from miners.runtime.arrays import Bools, Int32s
 from miners.runtime.memory import Budget
 from miners.runtime.threads import run_tasks, spans
-from miners.thresholds import whole
+from miners.thresholds import Number, whole
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -139,6 +139,26 @@ class Rules:
         values = self.measure(by) if ascending else -self.measure(by)
         rows = np.arange(len(self)) if whole(k, "k") >= len(self) else _lowest(values, k)
         return self.select(rows[np.argsort(values[rows], kind="stable")])
+
+    @property
+    def n_tests(self) -> int | None:
+        """How many rules the search could have formed from its items, up to the longest itemset that it met."""
+        return None if self.space is None else self.space.size()
+
+    def with_statistics(self, n_tests: int | None = None, level: Number = 0.95) -> Self:
+        """With four more columns: a p-value, its correction for `n_tests` tests, and an interval for the confidence.
+
+        The test is Fisher's, one-sided; the correction is Benjamini and Hochberg's; the interval is Wilson's.
+        """
+        from miners.rules.statistics import statistics
+
+        if n_tests is None:
+            if self.space is None:
+                raise InputError("give n_tests, the number of rules that were searched to find these")
+            n_tests = max(self.space.size(), len(self), 1)  # `select` can repeat a rule
+        both, antecedent, consequent = self._numbers(COUNT_COLUMNS).values()
+        columns = statistics(both, antecedent, consequent, self.n_rows, n_tests, level)
+        return dataclasses.replace(self, extra={**self.extra, **columns})
 
     def digest(self) -> str:
         """Equal for equal rules and counts, in any order, whichever program found them."""

@@ -4,7 +4,7 @@ Only the itemsets that can give a wanted rule are mined. Those of their subsets 
 antecedent of common items, are then counted in the whole data.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -73,20 +73,6 @@ def rare_rules(
     wanted = Criteria(min_confidence, max_support=max_support, **criteria)
     n_common = query.data.n_reaching(count_limit(len(query.data), max_support))
     return _RuleSearch(query, wanted, with_rare_consequents(wanted.sides(query.data.labels), n_common)).rules()
-
-
-class _SearchFrom(Search):
-    """A search of the sets whose first item is a given one or later."""
-
-    def run(self, consume: Callable[[Iterator[Any]], Any], first_item: int = 0) -> list[Any]:
-        self._first_item = first_item
-        return super().run(consume) if first_item < self._query.n_frequent else []
-
-    def _tasks(self) -> list[tuple[int, int]]:
-        return [(start, stop) for start, stop in super()._tasks() if stop > self._first_item]
-
-    def _start(self, start: int, stop: int) -> None:
-        super()._start(max(start, self._first_item), stop)
 
 
 class _Batch(NamedTuple):
@@ -168,7 +154,7 @@ class _RuleSearch:
                     raise TooLargeError
 
         try:
-            _SearchFrom(query, search_frequent).run(count, batch.first)
+            Search(query, search_frequent).run(count, batch.first)
         except TooLargeError:
             return False
         return True
@@ -176,7 +162,7 @@ class _RuleSearch:
     def _generator(self, batch: _Batch) -> RuleGenerator:
         part, data, query = batch.part, self._query.data, self._query_of(batch.part)
         collector = OutlineCollector(query)
-        found = collector.itemsets(_SearchFrom(query, search_frequent).run(collector.collect, batch.first))
+        found = collector.itemsets(Search(query, search_frequent).run(collector.collect, batch.first))
         with_empty = batch.with_empty and len(part.data) >= query.min_count and len(part.held) <= self._max_len
         levels = part.restored(
             found, np.ones(data.n_items, np.bool_) if self._one_of is None else self._one_of, with_empty

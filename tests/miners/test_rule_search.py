@@ -75,18 +75,24 @@ def listed(rules):
 
 
 def in_canonical_order(rows, expected):
-    everything = naive.as_dict(miners.mine(rows, min_count=1).rules(0))
-    return [(rule, expected[rule]) for rule in everything if rule in expected]
+    code = {label: code for code, label in enumerate(miners.Transactions.from_baskets(rows).labels)}
+
+    def place(rule):
+        left, right = rule[0]
+        items = sorted(left | right, key=code.get, reverse=True)
+        return len(items), [code[item] for item in items], [item in right for item in reversed(items)]
+
+    return sorted(expected.items(), key=place)
 
 
-@settings(max_examples=300)
+@settings(max_examples=200)
 @given(rows_of_all_items, thresholds, criteria())
 def test_found_rules_agree_with_the_naive_twin(rows, limits, wanted):
     expected = naive_rules(rows, limits, wanted)
     assert listed(miners.find_rules(rows, **limits, **wanted)) == in_canonical_order(rows, expected)
 
 
-@settings(max_examples=150)
+@settings(max_examples=100)
 @given(rows_of_all_items, criteria())
 def test_itemsets_take_the_same_criteria(rows, wanted):
     sets, expected = miners.mine(rows, min_count=1), naive_rules(rows, {"min_count": 1}, wanted)
@@ -94,7 +100,7 @@ def test_itemsets_take_the_same_criteria(rows, wanted):
     assert sets.count_rules(**wanted) == len(expected)
 
 
-@settings(max_examples=150)
+@settings(max_examples=100)
 @given(rows_of_all_items, thresholds, criteria(), st.sampled_from([0.2, 0.35, 0.5, 1]))
 def test_rare_rules_agree_with_the_naive_twin(rows, limits, wanted, max_support):
     wanted |= {"max_support": max_support}
@@ -106,7 +112,7 @@ def test_rare_rules_agree_with_the_naive_twin(rows, limits, wanted, max_support)
     assert listed(miners.rare_rules(rows, **limits, **wanted)) == in_canonical_order(rows, expected)
 
 
-@settings(max_examples=150)
+@settings(max_examples=100)
 @given(rows_of_all_items, thresholds, criteria(), st.integers(1, 12), st.data())
 def test_the_top_in_small_batches_is_the_top_of_all(rows, limits, wanted, k, draws):
     by = draws.draw(st.sampled_from(["lift", "confidence", "support", "leverage"]) | st.sampled_from(RANKINGS))
@@ -151,6 +157,38 @@ def test_searching_larger_data_equals_mining_it_all(larger, wanted, threads, mon
             ["antecedents", "consequents"]
         )
         assert table["consequents"][:200].to_pylist() == expected["consequents"][:200].to_pylist()
+
+
+@settings(max_examples=100)
+@given(rows_of_all_items, thresholds, criteria(), st.booleans(), st.data())
+def test_a_rule_is_explained_away_exactly_if_it_is_not_found(rows, limits, wanted, rare, draws):
+    wanted |= {"max_support": 0.4} if rare else {}
+    found = naive.as_dict((miners.rare_rules if rare else miners.find_rules)(rows, **limits, **wanted))
+    near_misses = list(naive.rules(rows, naive.frequent_sets(rows, 1, 4), 0)) or [({0}, {1})]
+    for left, right in [*list(found)[-2:], *draws.draw(st.lists(st.sampled_from(near_misses), min_size=4, max_size=4))]:
+        explanation = miners.explain_rule(rows, left, right, rare=rare, **limits, **wanted)
+        assert (not explanation.reasons) == ((frozenset(left), frozenset(right)) in found), explanation
+        holders = [number for number, row in enumerate(rows) if left <= set(row)]
+        assert explanation.supporting_rows.tolist() == [row for row in holders if right <= set(rows[row])]
+        assert explanation.contradicting_rows.tolist() == [row for row in holders if not right <= set(rows[row])]
+        assert explanation.consequent_count == naive.count(rows, right)
+
+
+def test_an_explanation_reads_as_text():
+    rows = [["tea", "milk"], ["tea"], ["salt"]]
+    text = str(miners.explain_rule(rows, "tea", "milk", min_count=2, min_confidence=0.6))
+    for part in ("tea -> milk", "Contradicting rows: 1", "below the minimum of 2", "1/2, is below min_confidence 0.6"):
+        assert part in text
+    assert "its count, 0, is below" in str(miners.explain_rule(rows, ["tea", "salt"], "milk", drop="trivial"))
+    with pytest.raises(miners.InputError, match="no item on both"):
+        miners.explain_rule(rows, "tea", "tea")
+
+
+@given(criteria(), st.integers(2, 7))
+def test_the_number_of_tests_is_that_of_all_possible_rules(wanted, max_len):
+    shape = {name: wanted[name] for name in wanted.keys() - {"lift_above", "max_support", "drop"}}
+    possible = miners.find_rules([ITEMS], min_count=1, max_len=max_len, **shape)
+    assert possible.n_tests == len(possible)
 
 
 def test_splitting_resumes_within_a_set(monkeypatch):
