@@ -10,8 +10,9 @@ from miners.algorithms.fpgrowth import search as kernels
 from miners.algorithms.fpgrowth.linked import LinkedTree, build_tree, pattern_base
 from miners.algorithms.fpgrowth.packed import enlarged, new_forest
 from miners.algorithms.outline import Outline, OutlineCollector
+from miners.algorithms.prefixes.sizing import require_room_for_prefixes
 from miners.algorithms.prefixes.tally import new_tally
-from miners.algorithms.prefixes.trie import Rows
+from miners.algorithms.prefixes.trie import Rows, build_trie
 from miners.itemsets import Itemsets
 from miners.query import Data, Query, prepare
 from miners.runtime.arrays import Int32s, Words
@@ -39,13 +40,7 @@ def fpgrowth(
     2
     """
     query = prepare(data, min_support, min_count, max_len, threads)
-    started = time.perf_counter()
-    tree = build_tree(Rows(query.data.offsets, query.data.items, np.ones(len(query.data), np.int32), query.n_frequent))
-    stats = Stats(
-        tree_nodes=len(tree.count),
-        tree_bytes=sum(column.nbytes for column in tree),
-        tree_seconds=time.perf_counter() - started,
-    )
+    tree, stats = _initial_tree(query)
     collector, local = OutlineCollector(query), threading.local()
     codes = np.arange(query.n_frequent, dtype=np.int32)
 
@@ -57,6 +52,16 @@ def fpgrowth(
     # Later items have more sets below them, and go first so that the threads end together.
     outlines = run_tasks(grow, _item_spans(tree, query.threads)[::-1], query.threads, "FP-growth")
     return collector.itemsets(outlines[::-1], stats)
+
+
+def _initial_tree(query: Query) -> tuple[LinkedTree, Stats]:
+    started, data = time.perf_counter(), query.data
+    rows = Rows(data.offsets, data.items, np.ones(len(data), np.int32), query.n_frequent)
+    trie = build_trie(rows)
+    require_room_for_prefixes(trie, query)
+    tree = build_tree(trie, rows)
+    n_bytes = sum(column.nbytes for column in tree)
+    return tree, Stats(tree_nodes=len(tree.count), tree_bytes=n_bytes, tree_seconds=time.perf_counter() - started)
 
 
 def _item_spans(tree: LinkedTree, threads: int) -> list[tuple[int, int]]:
@@ -97,7 +102,8 @@ class _Grower:
                 self._forest = enlarged(self._forest, size)
             elif reason == kernels.NEEDS_LINKED_TREE:
                 kept = work.tally.items[:size]
-                conditional = build_tree(pattern_base(tree, place.item - 1, kept, n_climbed, self._new_number))
+                paths = pattern_base(tree, place.item - 1, kept, n_climbed, self._new_number)
+                conditional = build_tree(build_trie(paths), paths)
                 start = kernels.Place(0, depth + 1, place.n_records)
                 n_records = yield from self._grow(conditional, codes[kept], depth + 1, start, size)
                 place = place._replace(n_records=n_records)

@@ -6,12 +6,10 @@ import numpy as np
 
 from miners.algorithms.prefixes.masks import MASK_ITEMS, below, bit, highest_bit
 from miners.algorithms.prefixes.tally import Tally, take_frequent, tally_item, tally_mask
-from miners.algorithms.prefixes.trie import Rows, Trie, build_trie, label_range, label_starts
+from miners.algorithms.prefixes.trie import LOOK_AHEAD, Rows, Trie, label_range, label_starts, node_spans
 from miners.runtime.arrays import Int32s, Int64s, Words
 from miners.runtime.intrinsics import prefetch
 from miners.runtime.jit import helper, kernel
-
-_LOOK_AHEAD = 8
 
 
 class LinkedTree(NamedTuple):
@@ -28,33 +26,35 @@ class LinkedTree(NamedTuple):
     links: Int32s
 
 
-def build_tree(rows: Rows) -> LinkedTree:
-    trie = build_trie(rows)
-    return _expand(trie, rows.items, label_starts(trie, rows.items, rows.n_items))
+def build_tree(trie: Trie, rows: Rows) -> LinkedTree:
+    header = label_starts(trie, rows)
+    count, parent = np.empty((2, header[-1]), np.int32)
+    links = np.empty((header[-1] - header[min(MASK_ITEMS, rows.n_items)] + 1, 2), np.int32)
+    tree = LinkedTree(header, count, np.empty(len(count), np.uint64), parent, links)
+    cursors, last_link, n_links = header.copy(), np.zeros(len(trie.parent), np.int32), 1
+    for start, stop in node_spans(trie):
+        n_links = _expand(trie, rows.items, start, stop, tree, cursors, last_link, n_links)
+    return tree
 
 
 @kernel
-def _expand(trie: Trie, items: Int32s, header: Int64s) -> LinkedTree:
-    """Give each item of each label a node of its own."""
-    n_nodes, cursors = header[-1], np.empty(len(header), np.int64)
-    for item in range(len(header)):
-        cursors[item] = header[item]
-    count, parent, mask = np.empty(n_nodes, np.int32), np.empty(n_nodes, np.int32), np.empty(n_nodes, np.uint64)
-    links = np.empty((n_nodes - header[min(MASK_ITEMS, len(header) - 1)] + 1, 2), np.int32)
-    last_link = np.empty(len(trie.parent), np.int32)
-    last_link[0], n_links = 0, 1
-    for branch in range(1, len(trie.parent)):
-        above, (first, end) = last_link[trie.parent[branch]], label_range(trie, branch)
+def _expand(
+    trie: Trie, items: Int32s, start: int, stop: int, tree: LinkedTree, cursors: Int64s, last_link: Int32s, n_links: int
+) -> int:
+    """Give each item of some of the trie's labels a node of its own. Returns the number of links so far."""
+    for branch in range(start, stop):
+        above, count, mask = last_link[trie.parent[branch]], trie.count[branch], trie.mask[branch]
+        first, end = label_range(trie, items, branch)
         for entry in range(first, end):
             item = np.uint32(items[entry])
             node = np.uint64(cursors[item])
             cursors[item] += 1
-            count[node], parent[node], mask[node] = trie.count[branch], above, trie.mask[branch] & below(item)
+            tree.count[node], tree.parent[node], tree.mask[node] = count, above, mask & below(item)
             if item >= MASK_ITEMS:
-                links[n_links, 0], links[n_links, 1] = item, above
+                tree.links[n_links, 0], tree.links[n_links, 1] = item, above
                 above, n_links = n_links, n_links + 1
         last_link[branch] = above
-    return LinkedTree(header, count, mask, parent, links)
+    return n_links
 
 
 @helper
@@ -62,7 +62,7 @@ def tally_paths(tree: LinkedTree, item: int, min_count: int, tally: Tally) -> tu
     """Count the items above the item's nodes. Returns its own count, the frequent ones and the links climbed."""
     support, n_seen, n_climbed = 0, 0, 0
     for node in range(np.uint64(tree.header[item]), np.uint64(tree.header[item + 1])):
-        prefetch(tree.links, 2 * np.int64(tree.parent[min(np.int64(node) + _LOOK_AHEAD, len(tree.parent) - 1)]))
+        prefetch(tree.links, 2 * np.int64(tree.parent[min(np.int64(node) + LOOK_AHEAD, len(tree.parent) - 1)]))
         weight, link = tree.count[node], np.uint32(tree.parent[node])
         support += weight
         tally_mask(tally, tree.mask[node], item, weight)

@@ -19,6 +19,7 @@ from miners.algorithms.prefixes.masks import (
     renumbered,
 )
 from miners.algorithms.prefixes.tally import Tally, take_frequent, tally_item, tally_mask
+from miners.algorithms.prefixes.trie import LOOK_AHEAD
 from miners.algorithms.tfp.ptree import PTable
 from miners.algorithms.tfp.ttree import Tier, TTree, first_unmasked_child
 from miners.runtime.arrays import Bytes, Int32s, Int64s
@@ -26,7 +27,6 @@ from miners.runtime.intrinsics import popcount, prefetch
 from miners.runtime.jit import helper, kernel
 
 _STEPS_PER_CALL = 20_000_000
-_LOOK_AHEAD = 8
 
 
 class Target(NamedTuple):
@@ -52,11 +52,14 @@ class Scratch(NamedTuple):
 
 
 @helper
-def _look_ahead(table: PTable, position: int) -> None:
-    row = table.by_label[min(position + _LOOK_AHEAD, len(table.by_label) - 1)]
+def _look_ahead(table: PTable, position: int, top: int) -> None:
+    last = len(table.by_label) - 1
+    row = table.by_label[min(position + 2 * LOOK_AHEAD, last)]
     prefetch(table.mask, row)
     prefetch(table.interim_count, row)
-    prefetch(table.tail_starts, row)
+    if top > MASK_ITEMS:
+        prefetch(table.tail_starts, row)
+        prefetch(table.tail_items, table.tail_starts[table.by_label[min(position + LOOK_AHEAD, last)]])
 
 
 @helper
@@ -82,7 +85,7 @@ def count_pairs(
     while top < stop and n_pairs + top <= len(counts) and steps < _STEPS_PER_CALL:
         n_seen, earlier = 0, below(top)
         for position in range(table.label_starts[top], table.label_starts[top + 1]):
-            _look_ahead(table, position)
+            _look_ahead(table, position, top)
             row = np.uint32(table.by_label[position])
             amount = table.interim_count[row]
             tally_mask(tally, table.mask[row] & earlier, top, amount)
@@ -179,7 +182,7 @@ def _count_branch(table: PTable, target: Target, scratch: Scratch, top: int, sta
         scratch.top_child[tree.item[child]] = child
     tail_bound = top if len(unmasked) else 0
     while start < stop and steps < _STEPS_PER_CALL:
-        _look_ahead(table, start)
+        _look_ahead(table, start, tail_bound)
         row = np.uint32(table.by_label[start])
         first, end = _tail_before(table, row, tail_bound)
         mask, tail = table.mask[row] & earlier, table.tail_items[first:end]
@@ -211,12 +214,18 @@ def count_sets(table: PTable, target: Target, scratch: Scratch, top: int, start:
 
 
 @kernel
-def place_counts(tree: TTree, first_counted: int) -> tuple[Int64s, Int64s]:
-    """Each node's slot, followed by the number of counts; and where the count of each node from `first_counted` is."""
-    slot, place = np.zeros(len(tree.item) + 1, np.int64), np.empty(len(tree.item) - first_counted, np.int64)
-    for node in range(len(tree.item)):
-        first, end = max(tree.first_child[node], first_counted), max(tree.first_child[node + 1], first_counted)
-        for child in range(first, end):
-            place[child - first_counted] = slot[node] + child - first
-        slot[node + 1] = slot[node] + (end - first + LANES - 1) // LANES * LANES
-    return slot, place
+def lay_out_counts(tree: TTree, first_counted: int, slot: Int64s) -> None:
+    """Write the slots for counting the nodes from `first_counted` on. The last entry is the number of counts."""
+    for node in range(len(slot) - 1):
+        n_children = tree.first_child[node + 1] - max(tree.first_child[node], first_counted)
+        slot[node + 1] = slot[node] + (max(n_children, 0) + LANES - 1) // LANES * LANES
+
+
+@kernel
+def add_counts(target: Target, counts: Int32s, totals: Int32s) -> None:
+    """Add one thread's counts to `totals`, which has an entry for each of the tree's last nodes."""
+    tree, first_counted = target.tree, len(target.tree.item) - len(totals)
+    for position in range(len(totals)):
+        node = first_counted + position
+        parent = np.uint32(tree.parent[np.uint64(node)])
+        totals[position] += counts[np.uint64(target.slot[parent] + node - tree.first_child[parent])]

@@ -10,8 +10,9 @@ import numpy as np
 
 from miners.algorithms.prefixes.masks import LANES, ONE, add_to_lanes, below
 from miners.algorithms.tfp.ptree import PTable
-from miners.itemsets import Level
-from miners.runtime.arrays import Int32s, Int64s
+from miners.itemsets import Level, require_room
+from miners.query import Query
+from miners.runtime.arrays import Int32s, Int64s, Ints
 from miners.runtime.intrinsics import lowest_bit, popcount
 from miners.runtime.jit import kernel
 from miners.runtime.memory import Budget
@@ -45,12 +46,14 @@ def count_common_subsets(table: PTable, n_common: int, threads: int, budget: Bud
     return totals
 
 
-def frequent_subsets(totals: Int32s, min_count: int, max_len: int) -> list[Level]:
+def frequent_subsets(totals: Int32s, query: Query, budget: Budget) -> list[Level]:
     """The frequent sets among those counted. Ascending masks are in the canonical order already."""
-    masks = np.flatnonzero(totals >= min_count)
+    masks = np.flatnonzero(totals >= query.min_count)
     lengths = np.bitwise_count(masks)
+    sizes = np.bincount(lengths)[1 : query.max_len + 1].tolist()
+    require_room(budget, sizes, query.n_frequent)
     levels = []
-    for length in range(1, min(max_len, int(lengths.max(initial=0))) + 1):
+    for length in range(1, len(sizes) + 1):
         chosen = masks[lengths == length]
         levels.append(Level(_descending_items(chosen, length), totals[chosen]))
     return levels
@@ -79,8 +82,8 @@ def _add_to_subsets(table: PTable, start: int, stop: int, n_common: int, totals:
 
 
 @kernel
-def _descending_items(masks: Int64s, length: int) -> Int32s:
-    sets = np.empty((len(masks), length), np.int32)
+def _descending_items(masks: Int64s, length: int) -> Ints:
+    sets = np.empty((len(masks), length), np.int8)
     for row in range(len(masks)):
         rest = np.uint64(masks[row])
         for column in range(length - 1, -1, -1):

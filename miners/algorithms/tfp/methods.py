@@ -1,20 +1,25 @@
 """`apriori_tfp`: the basic algorithm and Methods 1, 2 and 3."""
 
-import itertools
 import time
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
+from itertools import zip_longest
+from math import comb
 from numbers import Integral
+from typing import Any
 
 import numpy as np
 
-from miners.algorithms.tfp import etfp, ttree
+from miners.algorithms.prefixes.sizing import require_room_for_prefixes
+from miners.algorithms.prefixes.trie import build_trie
+from miners.algorithms.tfp import etfp
 from miners.algorithms.tfp.ordering import ORDERS, ItemOrder
+from miners.algorithms.tfp.parts import common_parts
 from miners.algorithms.tfp.passes import Passes
-from miners.algorithms.tfp.ptree import build_table
+from miners.algorithms.tfp.ptree import PTable, build_table
+from miners.algorithms.tfp.ttree import CommonCheck
 from miners.errors import InputError
 from miners.itemsets import Itemsets, Level
-from miners.query import Data, as_transactions, prepare
-from miners.runtime.arrays import Int64s, Ints
+from miners.query import Data, Query, as_transactions, prepare
 from miners.runtime.memory import Budget
 from miners.stats import Stats
 from miners.thresholds import Number
@@ -47,45 +52,49 @@ def apriori_tfp(
     _check_options(method, common, order)
     if isinstance(common, Iterable):
         data = as_transactions(data)  # before the infrequent items are dropped, since `common` may name one
-        common_codes = sorted(set(data.codes_of(common)))
-        n_asked = len(common_codes)
+        common_codes: Sequence[int] = list(set(data.codes_of(common)))
     else:
-        n_asked = 0 if method is None else DEFAULT_COMMON if common is None else int(common)
-    if method in (1, 2) and n_asked > etfp.MAX_COMMON:
+        common_codes = range(0 if method is None else DEFAULT_COMMON if common is None else common)
+    if method in (1, 2) and len(common_codes) > etfp.MAX_COMMON:
         raise InputError(
             f"Method {method} counts every subset of the common items, so it takes at most {etfp.MAX_COMMON} of "
-            f"them, not {n_asked:,}: use Method 3 (method=3)"
+            f"them, not {len(common_codes):,}: use Method 3 (method=3)"
         )
-    query, budget = prepare(data, min_support, min_count, max_len, threads), Budget()
-    if not isinstance(common, Iterable):
-        common_codes = list(range(min(n_asked, query.n_frequent)))
+    query = prepare(data, min_support, min_count, max_len, threads)
+    return _mine(query, method, ItemOrder(query, common_codes[: query.data.n_items], order))
 
-    started = time.perf_counter()
-    items = ItemOrder(query, common_codes, order)
-    table = build_table(items.ranked_rows())
-    stats = Stats(
-        tree_nodes=len(table.mask) - 1,
-        tree_bytes=sum(column.nbytes for column in table),
-        tree_seconds=time.perf_counter() - started,
-    )
 
+def _mine(query: Query, method: int | None, items: ItemOrder) -> Itemsets:
+    budget, n_common, item_counts = Budget(), items.n_common, query.data.item_counts[items.codes]
+    table, stats = _p_tree(query, items, n_unreported=n_common if method == 3 else 0)
     totals = no_totals = np.empty(0, np.int32)
+    counted_by_etfp = []
     if method in (1, 2):
-        totals = etfp.count_common_subsets(table, items.n_common, query.threads, budget)
-    check = ttree.CommonCheck(items.n_common, totals if method == 1 else no_totals, query.min_count)
-    passes, item_counts = Passes(query, table, check, budget), query.data.item_counts[items.codes]
-    levels = passes.frequent_levels(item_counts)
-    levels = _joined(etfp.frequent_subsets(totals, query.min_count, query.max_len), levels)
+        totals = etfp.count_common_subsets(table, n_common, query.threads, budget)
+        counted_by_etfp = [comb(n_common, length) for length in range(1, min(n_common, query.max_len) + 1)]
+    passes = Passes(query, table, CommonCheck(n_common, totals if method == 1 else no_totals, query.min_count), budget)
+    common_only = etfp.frequent_subsets(totals, query, budget)
+    levels = _joined(common_only, passes.frequent_levels(item_counts))
 
-    def result(found: list[Level], stats: Stats, parts: Itemsets | None = None) -> Itemsets:
-        fields = {"min_count": query.min_count, "stats": stats, "parts": parts}
-        return Itemsets.from_levels(items.canonical(found), query.data.labels, len(query.data), **fields)
+    per_length = list(zip_longest(passes.candidates, counted_by_etfp, [len(sets) for sets, _ in levels], fillvalue=0))
+    stats.candidates = [in_tree + by_etfp for in_tree, by_etfp, _ in per_length if in_tree + by_etfp]
+    stats.itemsets = [found for _, _, found in per_length[: len(stats.candidates)]]
 
-    stats.candidates = [n_candidates for n_candidates in passes.candidates if n_candidates]
-    stats.itemsets = [len(counts) for _, counts in levels if len(counts)]
-    if method != 3:
-        return result(levels, stats)
-    return result(levels, stats, result(_common_parts(levels, items.n_common, item_counts, passes), Stats()))
+    def result(found: list[Level], **fields: Any) -> Itemsets:
+        data = query.data
+        return Itemsets.from_levels(items.canonical(found), data.labels, len(data), min_count=query.min_count, **fields)
+
+    parts = result(common_parts(levels, n_common, item_counts, passes)) if method == 3 else None
+    return result(levels, stats=stats, parts=parts)
+
+
+def _p_tree(query: Query, items: ItemOrder, n_unreported: int) -> tuple[PTable, Stats]:
+    started, rows = time.perf_counter(), items.ranked_rows()
+    trie = build_trie(rows)
+    require_room_for_prefixes(trie, query, n_unreported)
+    table = build_table(trie, rows)
+    n_bytes = sum(column.nbytes for column in table)
+    return table, Stats(tree_nodes=len(table.mask) - 1, tree_bytes=n_bytes, tree_seconds=time.perf_counter() - started)
 
 
 def _check_options(method: object, common: object, order: object) -> None:
@@ -106,34 +115,5 @@ def _joined(common_only: list[Level], with_scarce: list[Level]) -> list[Level]:
     """One list of levels. Within each, the sets of common items come first, as their items do."""
     return [
         Level(*map(np.concatenate, zip(first, second, strict=True))) if first and second else first or second
-        for first, second in itertools.zip_longest(common_only, with_scarce)
+        for first, second in zip_longest(common_only, with_scarce)
     ]
-
-
-def _common_parts(levels: list[Level], n_common: int, item_counts: Int64s, passes: Passes) -> list[Level]:
-    """Steps 3 and 4 of Method 3: put the sets' common parts in a second T-tree, and count them all in one pass.
-
-    A part is still frequent with any one of its scarce items, so the sets with one scarce item hold all the parts.
-    """
-    tiers, parts = [ttree.top_tier(len(item_counts))], []
-    keys_by_length: list[Int64s] = []
-    for sets, _ in levels[1:]:
-        tails: Ints = sets[sets[:, 1] < n_common, 1:]
-        if not len(tails):
-            break
-        # A node is known by its parent's position and its item; sorting such keys gives the canonical order.
-        keys = tails[:, 0].astype(np.int64)
-        for column in range(1, tails.shape[1]):
-            parents = keys_by_length[column - 1].searchsorted(keys) if column > 1 else keys
-            keys = parents * n_common + tails[:, column]
-        keys, firsts = np.unique(keys, return_index=True)
-        if keys_by_length:
-            tiers.append(ttree.Tier((keys % n_common).astype(np.int32), (keys // n_common).astype(np.int32)))
-        keys_by_length.append(keys)
-        parts.append(tails[firsts])
-    if not parts:
-        return []
-    counts = [item_counts[parts[0][:, 0]]]
-    if len(parts) > 1:
-        counts += np.split(passes.count(tiers, shortest=2), np.cumsum([len(sets) for sets in parts[1:-1]], dtype=int))
-    return list(map(Level, parts, counts))

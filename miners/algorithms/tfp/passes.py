@@ -5,21 +5,25 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from miners.algorithms.levelwise.forecast import add_sure_sets
 from miners.algorithms.prefixes.masks import LANES
 from miners.algorithms.prefixes.tally import new_tally
 from miners.algorithms.tfp import descent, ttree
 from miners.algorithms.tfp.ptree import PTable
 from miners.algorithms.tfp.ttree import CommonCheck, Tier
-from miners.itemsets import Level
+from miners.errors import TooLargeError
+from miners.itemsets import Level, code_type
 from miners.query import Query
-from miners.runtime.arrays import Int32s, Int64s
-from miners.runtime.memory import Budget
-from miners.runtime.threads import checkpoint, run_tasks, weighted_spans
+from miners.runtime.arrays import Int32s, Int64s, Ints
+from miners.runtime.memory import ITEMSET_WAYS_OUT, Budget
+from miners.runtime.threads import checkpoint, run_tasks, spans, weighted_spans
 
 _TASKS_PER_THREAD = 16
 _WORK_WORTH_A_TASK = 20_000
-_SIBLINGS_PER_TASK = 200_000
+_NODES_PER_TASK = 100_000
 _PAIRS_PER_CALL = 50_000
+_LENGTHS_FORECAST = 64
+_MOST_NODES = 2_000_000_000  # they are numbered in 32 bits
 _BYTES_PER_NODE = 64  # in its tier, the linked tree and the layout of counts, and then in the result
 
 
@@ -35,7 +39,7 @@ class Passes:
         n_items, n_common = len(item_counts), self._check.n_common
         tiers = [ttree.top_tier(n_items)]
         sets = tiers[0].item.reshape(-1, 1)
-        levels = [Level(sets[n_common:], item_counts[n_common:])]
+        levels = [Level(sets[n_common:].astype(code_type(n_items)), item_counts[n_common:])]
         self.candidates.append(n_items - n_common)
         while len(levels) < self._query.max_len and len(levels[-1].counts):
             if len(levels) == 1:
@@ -49,17 +53,21 @@ class Passes:
                 frequent = np.flatnonzero(counts >= self._query.min_count)
                 tier, counts = Tier(item[frequent], parent[frequent]), counts[frequent]
             self.candidates.append(n_candidates)
-            tiers.append(tier)
-            sets = ttree.extend_sets(sets, tier)
-            levels.append(Level(sets, counts))
+            tiers = ttree.without_dead_ends([*tiers, tier])
+            sets = self._extended(sets, tier)
+            parent_counts = levels[-1].counts if len(levels) > 1 else item_counts
+            levels.append(Level(sets.astype(code_type(n_items)), counts))
             self._n_nodes += len(sets)
-            self._n_bytes += sets.nbytes + len(sets) * _BYTES_PER_NODE
+            self._n_bytes += 2 * levels[-1].sets.nbytes + len(sets) * _BYTES_PER_NODE
+            self._require_room_ahead(Level(sets, counts), tier, parent_counts)
         return levels
 
     def count(self, tiers: Sequence[Tier], shortest: int) -> Int32s:
         """One pass: the counts of the T-tree's nodes from level `shortest` on."""
         tree, n_items, starts = ttree.link(tiers), len(tiers[0].item), self._table.label_starts
-        slot, place = descent.place_counts(tree, sum(len(tier.item) for tier in tiers[: shortest - 1]))
+        totals = np.zeros(sum(len(tier.item) for tier in tiers[shortest - 1 :]), np.int32)
+        slot = np.zeros(len(tree.item) - len(tiers[-1].item) + 1, np.int64)
+        descent.lay_out_counts(tree, len(tree.item) - len(totals), slot)
         target = descent.Target(tree, shortest, len(tiers), slot)
         by_thread: dict[int, descent.Scratch] = {}
 
@@ -76,7 +84,9 @@ class Passes:
 
         threads = self._query.threads if self._budget.allows(4 * int(slot[-1]) * self._query.threads) else 1
         run_tasks(count_span, self._row_spans(tiers), threads, f"pass {len(tiers)}")
-        return sum((scratch.counts[place] for scratch in by_thread.values()), np.zeros(len(place), np.int32))
+        for scratch in by_thread.values():
+            descent.add_counts(target, scratch.counts, totals)
+        return totals
 
     def _row_spans(self, tiers: Sequence[Tier]) -> list[tuple[int, int]]:
         """Cut `by_label` into tasks. A row costs more in a larger branch, and a branch may take many tasks."""
@@ -118,7 +128,8 @@ class Passes:
     def _candidates(self, tiers: Sequence[Tier], sets: Int32s) -> Tier:
         tree, found_sizes = ttree.link(tiers), []
         first = len(tree.item) - len(sets)
-        siblings = ttree.cumulative_siblings(tree, first)
+        siblings = np.zeros(len(sets) + 1, np.int64)
+        ttree.add_up_siblings(tree, first, siblings)
 
         def generate_span(span: tuple[int, int]) -> Int32s:
             columns = np.empty((2, siblings[span[1]] - siblings[span[0]]), np.int32)
@@ -127,9 +138,27 @@ class Passes:
             self._require_room(sum(found_sizes), len(tiers) + 1, "itemsets and candidates")
             return columns[:, :size].copy()
 
-        tasks = weighted_spans(siblings, _SIBLINGS_PER_TASK)
+        tasks = weighted_spans(siblings, _NODES_PER_TASK)
         return Tier(*np.concatenate(run_tasks(generate_span, tasks, self._query.threads, "candidates"), axis=1))
 
-    def _require_room(self, n_new: int, length: int, what: str) -> None:
+    def _extended(self, sets: Int32s, tier: Tier) -> Int32s:
+        longer = np.empty((len(tier.item), sets.shape[1] + 1), np.int32)
+        tasks = spans(len(longer), _NODES_PER_TASK)
+        run_tasks(lambda span: ttree.extend_sets(sets, tier, *span, longer), tasks, self._query.threads)
+        return longer
+
+    def _require_room_ahead(self, level: Level, tier: Tier, parent_counts: Ints) -> None:
+        """Refuse now if the sets that later passes are sure to find will not fit."""
+        length = level.sets.shape[1]
+        sure = np.zeros(min(self._query.max_len - length + 1, _LENGTHS_FORECAST))
+        min_counts = np.full(self._query.n_frequent, self._query.min_count)
+        counts, parent_counts = level.counts.astype(np.int64), parent_counts.astype(np.int64)
+        add_sure_sets(level.sets, counts, tier.parent.reshape(-1, 1), parent_counts, min_counts, sure)
+        self._require_room(sure[1:].sum(), length + 1, "itemsets")
+
+    def _require_room(self, n_new: float, length: int, what: str) -> None:
         needed = self._n_bytes + n_new * (_BYTES_PER_NODE + 4 * length)
-        self._budget.require(needed, f"at least {self._n_nodes + n_new:,} {what}")
+        n_nodes = self._n_nodes + n_new
+        self._budget.require(needed, f"at least {min(n_nodes, 1e15):,.0f} {what}")
+        if n_nodes > _MOST_NODES:
+            raise TooLargeError(f"the T-tree would have over {_MOST_NODES:,} nodes: {ITEMSET_WAYS_OUT}")

@@ -4,9 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from miners.algorithms.prefixes.trie import Rows, Trie, build_trie, label_range, label_starts
+from miners.algorithms.prefixes.trie import Rows, Trie, label_range, label_starts, node_spans
 from miners.runtime.arrays import Int32s, Int64s, Words
-from miners.runtime.intrinsics import popcount
 from miners.runtime.jit import kernel
 
 
@@ -26,33 +25,25 @@ class PTable(NamedTuple):
     by_label: Int32s
 
 
-def build_table(rows: Rows) -> PTable:
-    trie = build_trie(rows)
-    starts = label_starts(trie, rows.items, rows.n_items)
-    tails = _tails(trie, rows.items)
-    by_label = np.empty(starts[-1], np.int32)
-    _list_by_label(trie, rows.items, starts.copy(), by_label)
-    return PTable(trie.mask.copy(), *tails, trie.parent.copy(), trie.count.copy(), starts, by_label)
+def build_table(trie: Trie, rows: Rows) -> PTable:
+    starts = label_starts(trie, rows)
+    tail_starts = np.concatenate([[0], np.cumsum(trie.length - np.bitwise_count(trie.mask), dtype=np.int64)])
+    tail_items, by_label = np.empty(tail_starts[-1], np.int32), np.empty(starts[-1], np.int32)
+    table = PTable(trie.mask.copy(), tail_starts, tail_items, trie.parent.copy(), trie.count.copy(), starts, by_label)
+    cursors = starts.copy()
+    for start, stop in node_spans(trie):
+        _fill_rows(trie, rows.items, start, stop, table, cursors)
+    return table
 
 
 @kernel
-def _tails(trie: Trie, items: Int32s) -> tuple[Int64s, Int32s]:
-    starts = np.zeros(len(trie.mask) + 1, np.int64)
-    for node in range(len(trie.mask)):
-        starts[node + 1] = starts[node] + trie.length[node] - popcount(trie.mask[node])
-    tails = np.empty(starts[-1], np.int32)
-    for node in range(len(trie.mask)):
-        shift = trie.start[node] + trie.length[node] - starts[node + 1]
-        for entry in range(starts[node], starts[node + 1]):
-            tails[np.uint64(entry)] = items[np.uint64(entry + shift)]
-    return starts, tails
-
-
-@kernel
-def _list_by_label(trie: Trie, items: Int32s, cursors: Int64s, by_label: Int32s) -> None:
-    for node in range(1, len(trie.mask)):
-        first, end = label_range(trie, node)
+def _fill_rows(trie: Trie, items: Int32s, start: int, stop: int, table: PTable, cursors: Int64s) -> None:
+    for row in range(start, stop):
+        first, end = label_range(trie, items, row)
         for entry in range(first, end):
             item = np.uint32(items[entry])
-            by_label[np.uint64(cursors[item])] = node
+            table.by_label[np.uint64(cursors[item])] = row
             cursors[item] += 1
+        shift = np.int64(end) - table.tail_starts[row + 1]
+        for place in range(table.tail_starts[row], table.tail_starts[row + 1]):
+            table.tail_items[np.uint64(place)] = items[np.uint64(place + shift)]

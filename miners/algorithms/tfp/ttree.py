@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from miners.algorithms.prefixes.masks import MASK_ITEMS, below, bit
+from miners.algorithms.prefixes.masks import MASK_ITEMS, ONE, below, bit
 from miners.runtime.arrays import Int32s, Int64s, Words
 from miners.runtime.intrinsics import lowest_bit, popcount
 from miners.runtime.jit import helper, kernel
@@ -43,7 +43,9 @@ def link(tiers: Sequence[Tier]) -> TTree:
     starts = np.cumsum([0, *(len(tier.item) for tier in tiers)]).tolist()
     item = np.concatenate([tier.item for tier in tiers])
     parent = np.concatenate([tier.parent + above for tier, above in zip(tiers, [0, *starts], strict=False)])
-    return TTree(item, parent, *_find_children(item, parent, starts[1]))
+    tree = TTree(item, parent, np.zeros(len(item) + 1, np.int32), np.zeros(len(item), np.uint64))
+    _find_children(tree, starts[1])
+    return tree
 
 
 def top_tier(n_items: int) -> Tier:
@@ -51,37 +53,38 @@ def top_tier(n_items: int) -> Tier:
 
 
 def without_dead_ends(tiers: Sequence[Tier]) -> list[Tier]:
-    """Only the nodes on the way to the last level, which are all that a pass needs to visit. The top level stays."""
+    """Only the nodes on the way to the last level, which are all that later passes need. The top level stays."""
     kept = [tiers[-1]]
     for above in tiers[-2:0:-1]:
         item, parent = kept.pop()
-        renumbered, used = _renumber(parent)
-        kept += [Tier(item, renumbered), Tier(above.item[used], above.parent[used])]
+        renumbered, used = np.empty((2, len(parent)), np.int32)
+        used = used[: _renumber(parent, renumbered, used)]
+        kept += [Tier(item, renumbered), Tier(above.item.take(used), above.parent.take(used))]
     return [tiers[0], *reversed(kept)]
 
 
 @kernel
-def _renumber(ascending: Int32s) -> tuple[Int32s, Int32s]:
-    """The rank of each value among the distinct ones, and those."""
-    ranks, distinct = np.empty(len(ascending), np.int32), np.empty(len(ascending), np.int32)
+def _renumber(ascending: Int32s, ranks: Int32s, distinct: Int32s) -> int:
+    """Write the distinct values, and each value's rank among them. Returns how many there are."""
     rank, previous = -1, -1
     for position in range(len(ascending)):
         rank += ascending[position] != previous
         ranks[position] = rank
         previous = distinct[rank] = ascending[position]
-    return ranks, distinct[: rank + 1]
+    return rank + 1
 
 
 @kernel
-def _find_children(item: Int32s, parent: Int32s, n_top: int) -> tuple[Int32s, Words]:
-    first_child, child_mask = np.zeros(len(item) + 1, np.int32), np.zeros(len(item), np.uint64)
-    first_child[0] = n_top
-    for node in range(n_top, len(item)):
-        first_child[np.uint32(parent[node] + 1)] += 1
-        child_mask[np.uint32(parent[node])] |= bit(item[node]) if item[node] < MASK_ITEMS else np.uint64(0)
-    for node in range(len(item)):
-        first_child[node + 1] += first_child[node]
-    return first_child, child_mask
+def _find_children(tree: TTree, n_top: int) -> None:
+    item, parent, first_child, child_mask = tree
+    previous, mask = np.uint32(0), np.uint64(0)
+    for node in range(np.uint64(n_top), np.uint64(len(item))):
+        above = np.uint32(parent[node])
+        mask = mask * np.uint64(above == previous) | np.uint64(item[node] < MASK_ITEMS) << np.uint64(item[node] & 63)
+        child_mask[above], first_child[above + ONE], previous = mask, node + ONE, above
+    end = np.int32(n_top)
+    for node in range(len(first_child)):
+        end = first_child[node] = max(end, first_child[node])
 
 
 @helper
@@ -100,10 +103,13 @@ def _seek(tree: TTree, low: int, high: int, item: int) -> int:
 
 @helper
 def _child(tree: TTree, node: int, item: int) -> int:
-    """The child for an item, which must be there."""
+    """The child for an item, or -1."""
     if item < MASK_ITEMS:
-        return tree.first_child[np.uint32(node)] + popcount(tree.child_mask[np.uint32(node)] & below(item))  # type: ignore[no-any-return]
-    return _seek(tree, first_unmasked_child(tree, node), np.int64(tree.first_child[node + 1]), item)
+        mask = tree.child_mask[np.uint32(node)]
+        return tree.first_child[np.uint32(node)] + popcount(mask & below(item)) if mask & bit(item) else -1
+    end = np.int64(tree.first_child[node + 1])
+    child = _seek(tree, first_unmasked_child(tree, node), end, item)
+    return child if child < end and tree.item[child] == item else -1
 
 
 @helper
@@ -152,9 +158,11 @@ def _add_children(tree: TTree, node: int, path: Int32s, check: CommonCheck, item
         if omitted == 0 and path[1] < check.n_common:
             mask = _frequent_with(path, mask, check) if len(check.totals) else mask
             break
-        subset = _child(tree, above, path[omitted + 1]) if omitted else np.int64(path[1])
-        for depth in range(omitted + 2, length):
+        subset = np.int64(above if omitted else path[1])
+        for depth in range(omitted + 1 if omitted else 2, length):
             subset = _child(tree, subset, path[depth])
+            if subset < 0:  # it had no frequent children, and was dropped as a dead end
+                return first
         mask &= tree.child_mask[np.uint64(subset)]
         end = _keep_children_of(tree, subset, items, unmasked_first, end)
     while mask:
@@ -168,12 +176,10 @@ def _add_children(tree: TTree, node: int, path: Int32s, check: CommonCheck, item
 
 
 @kernel
-def cumulative_siblings(tree: TTree, first: int) -> Int64s:
-    """The running total of earlier siblings over the last level, which starts at node `first`."""
-    totals = np.zeros(len(tree.item) - first + 1, np.int64)
+def add_up_siblings(tree: TTree, first: int, totals: Int64s) -> None:
+    """Write the running total of earlier siblings over the last level, which starts at node `first`."""
     for node in range(first, len(tree.item)):
         totals[node - first + 1] = totals[node - first] + node - tree.first_child[tree.parent[node]]
-    return totals
 
 
 @kernel
@@ -188,13 +194,11 @@ def generate(tree: TTree, first: int, sets: Int32s, start: int, stop: int, check
 
 
 @kernel
-def extend_sets(sets: Int32s, tier: Tier) -> Int32s:
-    """The sets of a level, from those of the level above."""
+def extend_sets(sets: Int32s, tier: Tier, start: int, stop: int, longer: Int32s) -> None:
+    """Write the sets of a span of a level, from those of the level above."""
     length = sets.shape[1]
-    longer = np.empty((len(tier.item), length + 1), np.int32)
-    for node in range(len(tier.item)):
+    for node in range(np.uint64(start), np.uint64(stop)):
         parent = np.uint32(tier.parent[node])
         for column in range(np.uint64(length)):
             longer[node, column] = sets[parent, column]
         longer[node, length] = tier.item[node]
-    return longer
