@@ -2,7 +2,8 @@
 
 import dataclasses
 import functools
-from collections.abc import Hashable, Iterator, Sequence
+import operator
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
@@ -17,7 +18,7 @@ from miners.inputs.baskets import encode_baskets
 from miners.inputs.canonical import canonical
 from miners.runtime.arrays import Int64s, Ints
 from miners.runtime.memory import Budget
-from miners.runtime.threads import spans
+from miners.runtime.threads import run_tasks, spans
 from miners.stats import Stats
 from miners.thresholds import Number
 from miners.transactions import Transactions
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
 
 _BYTES_PER_SET = 20  # its count, and its offset and support in a frame
 _SETS_PER_BLOCK = 1 << 20
+_SETS_WORTH_THREADS = 500_000
 _SETS_SHOWN = 10
 
 
@@ -44,12 +46,13 @@ def code_type(n_items: int) -> np.dtype[np.signedinteger[Any]]:
     return np.dtype(np.int8 if n_items <= 2**7 else np.int16 if n_items <= 2**15 else np.int32)
 
 
-def require_room(budget: Budget, sizes: Sequence[float], n_items: int) -> None:
+def require_room(budget: Budget, sizes: ArrayLike, n_items: int) -> None:
     """Refuse a result that has at least `sizes[k - 1]` sets of each length k, if it and its frame would not fit."""
     width = code_type(n_items).itemsize
-    needed = sum(size * (_BYTES_PER_SET + width * length) for length, size in enumerate(sizes, 1))
+    sizes = np.asarray(sizes, np.float64)
+    needed = float(sizes @ (_BYTES_PER_SET + width * np.arange(1, len(sizes) + 1)))
     if not budget.allows(needed):
-        total = sum(sizes)
+        total = sizes.sum()
         budget.require(
             needed, f"at least {total:,.0f} itemsets" if total < 2**53 else f"over {total * 0.99:.2g} itemsets"
         )
@@ -178,8 +181,10 @@ class Itemsets:
 
     def to_frame(self, frozensets: bool = False) -> "pd.DataFrame":
         """The columns itemsets, count and support. `frozensets=True` gives mlxtend's form."""
-        cells = frames.item_column(*self.lists(), self.labels, frozensets)
-        return frames.frame({"itemsets": cells, "count": self._count_column, "support": self._supports(self.counts)})
+        parts: list[Callable[[], Any]] = [self.lists, lambda: self._supports(self.counts)]
+        (offsets, codes), supports = run_tasks(operator.call, parts, None if len(self) > _SETS_WORTH_THREADS else 1)
+        cells = frames.item_column(offsets, codes, self.labels, frozensets)
+        return frames.frame({"itemsets": cells, "count": self._count_column, "support": supports})
 
     def to_arrow(self, start: int = 0, stop: int | None = None) -> Any:
         """The frame's columns as an Arrow table, for all the sets or a slice of them."""

@@ -50,7 +50,7 @@ class OutlineCollector:
             kernels.add_sizes(shapes.astype(np.float64), added)
             with self._lock:
                 self._sizes += added.clip(max=1e200)
-                require_room(self._budget, self._sizes[1:].tolist(), self._query.n_frequent)
+                require_room(self._budget, self._sizes[1:], self._query.n_frequent)
             kept.append(chunk)
             sizes += added
             most_perfect = max(most_perfect, len(shapes) - 1)
@@ -78,7 +78,7 @@ class OutlineCollector:
                     scratch.sets = np.empty(task_sizes[task] + 1, np.uint64)
                 kernels.unfold(sets, query.max_len, most_perfect, scratch.sets)
                 sets = scratch.sets[: task_sizes[task]]
-            path, bytes_end = np.zeros(4 * kernels.MAX_DEPTH + 32, np.uint8), bytes_at[task] + set_bytes[task]
+            path, bytes_end = np.zeros(kernels.MAX_DEPTH, np.uint64), bytes_at[task] + set_bytes[task]
             for start, stop in spans(len(sets), _SETS_PER_CALL):
                 checkpoint()
                 kernels.write_sets(sets[start:stop], path, rows[task], bytes_at[task], bytes_end, to)

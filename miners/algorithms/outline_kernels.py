@@ -11,12 +11,13 @@ from typing import NamedTuple
 import numpy as np
 
 from miners.runtime.arrays import Bytes, Floats, Int64s, Words
-from miners.runtime.intrinsics import copy_16_bytes
+from miners.runtime.intrinsics import store_word
 from miners.runtime.jit import helper, kernel
 
 # A node at depth d comes after 2^(d − 1) others, so no search lives to go deeper.
 MAX_DEPTH = 64
 
+_WORDS_AT_ONCE = 3
 _ITEM_SHIFT, _DEPTH_SHIFT = 31, 56
 _NO_ITEM = 1 << (_DEPTH_SHIFT - _ITEM_SHIFT)
 
@@ -148,22 +149,25 @@ class Destination(NamedTuple):
 
 
 @kernel
-def write_sets(sets: Words, path: Bytes, rows: Int64s, bytes_at: Int64s, bytes_end: Int64s, to: Destination) -> None:
-    """Append each unfolded set to the level of its length. The three arrays are indexed by length."""
+def write_sets(sets: Words, path: Words, rows: Int64s, bytes_at: Int64s, bytes_end: Int64s, to: Destination) -> None:
+    """Append each unfolded set to the level of its length. The three arrays are indexed by length.
+
+    `path` holds the codes of the latest set, packed as in the result. Copying all of it is quicker than a loop of
+    varying length. That runs over into the next sets' place, which is safe as far as it belongs to this task.
+    """
     items, counts, width = to
     for record in sets:
         length, item, count = fields(record)
-        n_bytes, level = length * width, np.uint64(length)
-        for byte in range(4):
-            path[np.uint64(n_bytes - width + byte)] = item >> (8 * byte)
-        at = bytes_at[level]
-        # Whole blocks run over into the next set's place, which only this task may write to.
-        if at + n_bytes + 16 <= bytes_end[level]:
-            for block in range(0, n_bytes, 16):
-                copy_16_bytes(items, at + block, path, block)
+        level, last_byte = np.uint64(length), (length - 1) * width
+        word, shift = np.uint64(last_byte >> 3), np.uint64(8 * (last_byte & 7))
+        path[word] = (path[word] & ((np.uint64(1) << shift) - np.uint64(1))) | (np.uint64(item) << shift)
+        at, n_bytes = bytes_at[level], length * width
+        if n_bytes <= 8 * _WORDS_AT_ONCE <= bytes_end[level] - at:
+            for copied in range(_WORDS_AT_ONCE):
+                store_word(items, at + 8 * copied, path[copied])
         else:
             for byte in range(n_bytes):
-                items[at + byte] = path[byte]
+                items[np.uint64(at + byte)] = path[byte >> 3] >> np.uint64(8 * (byte & 7))
         bytes_at[level] = at + n_bytes
         counts[np.uint64(rows[level])] = count
         rows[level] += 1

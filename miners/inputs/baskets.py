@@ -16,6 +16,7 @@ from miners.runtime.threads import weighted_spans
 
 _ENTRIES_PER_CALL = 2_000_000
 _MOST_RECENT_SLOTS = 1 << 17
+_SPARE_NUMBERS = 4096
 _NOT_A_COLLECTION = (str, bytes, Mapping)  # iterable, but iterating would misread them
 
 
@@ -39,7 +40,7 @@ def encode_baskets(baskets: Any) -> Encoded:
     """None, NaN and the empty string are padding, not items."""
     baskets = as_sequence(baskets)
     offsets, codes, labels = _encode_arrow(baskets) if _is_arrow(baskets) else _encode_objects(baskets)
-    if padding := _padding_codes(list(labels)):
+    if isinstance(labels, list) and (padding := _padding_codes(labels)):
         codes = np.where(np.isin(codes, padding), -1, codes)
     return Encoded(offsets, codes, labels)
 
@@ -55,10 +56,20 @@ def _encode_objects(baskets: list[Any]) -> Encoded:
         baskets = _as_tuples(baskets)
         objects.measure_baskets(id(baskets), known, offsets)
     codes = np.empty(offsets[-1], np.int32)
+    calls = weighted_spans(offsets, _ENTRIES_PER_CALL)
+    # Small whole numbers need no dictionary, as long as an array indexed by them is no larger than the data.
+    largest, limit = -1, min(len(codes) + _SPARE_NUMBERS, 2**31 - 1)
+    for call in calls:
+        if largest < limit:
+            largest = max(largest, objects.copy_numbers(id(baskets), *call, limit, known, offsets, codes))
+    if largest < limit:
+        return Encoded(offsets, codes, range(largest + 1))
+
     code_by_label: dict[Hashable, int] = defaultdict(itertools.count().__next__)
-    recent = np.zeros((min(_MOST_RECENT_SLOTS, 1 << len(codes).bit_length()), 2), np.int64)
-    for start, stop in weighted_spans(offsets, _ENTRIES_PER_CALL):
-        row = objects.encode_rows(id(baskets), start, stop, id(code_by_label), known, recent, offsets, codes)
+    recent = np.zeros((min(_MOST_RECENT_SLOTS, 1 << (len(codes) // 16).bit_length()), 4), np.int64)
+    coder = objects.Coder(id(code_by_label), recent, np.zeros(1, np.int64))
+    for start, stop in calls:
+        row = objects.encode_rows(id(baskets), start, stop, coder, known, offsets, codes)
         if row < stop:
             raise InputError(f"basket {row} holds an item that is not hashable: {reprlib.repr(baskets[row])}")
     return Encoded(offsets, codes, list(code_by_label))

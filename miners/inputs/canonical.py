@@ -34,9 +34,11 @@ def rank_items(counts: Int64s, labels: Sequence[Hashable], n_rows: int, min_coun
         raise TooLargeError(
             f"{n_rows:,} rows of {len(kept):,} items pass the limit of {MAX_ROWS:,} rows and {MAX_ITEMS:,} items"
         )
-    kept = kept[sorted_positions(list(map(labels.__getitem__, kept.tolist())))]
+    numbered = isinstance(labels, range) and labels == range(len(labels))
+    if not numbered:
+        kept = kept[sorted_positions(list(map(labels.__getitem__, kept.tolist())))]
     kept = kept[np.argsort(-counts[kept], kind="stable")]
-    return kept, list(map(labels.__getitem__, kept.tolist()))
+    return kept, kept.tolist() if numbered else list(map(labels.__getitem__, kept.tolist()))
 
 
 def canonical(encoded: Encoded, min_count: int = 1, threads: int | None = None) -> Canonical:

@@ -1,4 +1,4 @@
-"""Kernels that read Python lists in place, through CPython's stable C interface.
+"""Kernels that read Python lists in place, as CPython's own C macros do.
 
 Turning lists into arrays in Python takes longer than mining them. These kernels hold the GIL throughout, and
 pass objects around as their addresses.
@@ -14,16 +14,20 @@ from miners.runtime.intrinsics import intrinsic
 from miners.runtime.jit import helper, kernel_with_gil
 
 _address = types.intp
-_list_size = types.ExternalFunction("PyList_Size", _address(_address))
-_list_item = types.ExternalFunction("PyList_GetItem", _address(_address, _address))
-_tuple_size = types.ExternalFunction("PyTuple_Size", _address(_address))
-_tuple_item = types.ExternalFunction("PyTuple_GetItem", _address(_address, _address))
 _subscript = types.ExternalFunction("PyObject_GetItem", _address(_address, _address))
 _int_value = types.ExternalFunction("PyLong_AsSsize_t", _address(_address))
+_utf8 = types.ExternalFunction("PyUnicode_AsUTF8AndSize", _address(_address, _address))
+_retain = types.ExternalFunction("Py_IncRef", types.void(_address))
 _release = types.ExternalFunction("Py_DecRef", types.void(_address))
 _clear_error = types.ExternalFunction("PyErr_Clear", types.void())
 
-_TYPE_OFFSET = object.__basicsize__ - np.dtype(np.intp).itemsize  # every object's header ends with its type
+# Every object's header ends with its type. In a list or tuple the length comes next, and then a list's address of
+# its items. A tuple's items follow its fixed part. Numba runs on 64-bit machines only.
+_LENGTH_AT = object.__basicsize__
+_TYPE_AT, _LIST_ITEMS_AT, _TUPLE_ITEMS_AT = _LENGTH_AT - 8, _LENGTH_AT + 8, tuple.__basicsize__
+
+_LONGEST_KEY_TEXT = 23  # bytes: three words, less one byte for the length
+_BY_ADDRESS, _BY_VALUE = -1, -2  # as the last word of a key, which for text is positive
 
 
 class KnownTypes(NamedTuple):
@@ -32,75 +36,137 @@ class KnownTypes(NamedTuple):
     of_list: int = id(list)
     of_tuple: int = id(tuple)
     of_int: int = id(int)
+    of_str: int = id(str)
+
+
+class Coder(NamedTuple):
+    """Gives each distinct label a code."""
+
+    code_by_label: int  # the address of a dictionary that numbers the keys it lacks
+    recent: Int64s  # rows of a three-word key and a code, which spare most lookups in the dictionary
+    length: Int64s  # one word for CPython to write a text's length to
 
 
 @intrinsic
-def _type_of(_: Any, address: Any) -> Any:
+def _read(_: Any, address: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        field = builder.add(args[0], args[0].type(_TYPE_OFFSET))
-        return builder.load(builder.inttoptr(field, args[0].type.as_pointer()))
+        return builder.load(builder.inttoptr(args[0], args[0].type.as_pointer()))
 
     return _address(_address), build
+
+
+@helper
+def _length(sequence: int, known: KnownTypes) -> int:
+    """The length of a list or tuple, or -1 for anything else."""
+    kind = _read(sequence + _TYPE_AT) if sequence else 0
+    return _read(sequence + _LENGTH_AT) if kind == known.of_list or kind == known.of_tuple else -1  # type: ignore[no-any-return]
+
+
+@helper
+def _item(sequence: int, position: int, known: KnownTypes) -> int:
+    """An item of a list or tuple, or 0 if there is none: a label's own `__hash__` may have changed the lists."""
+    if position >= _length(sequence, known):
+        return 0
+    is_list = _read(sequence + _TYPE_AT) == known.of_list
+    items = _read(sequence + _LIST_ITEMS_AT) if is_list else sequence + _TUPLE_ITEMS_AT
+    return _read(items + 8 * position)  # type: ignore[no-any-return]
+
+
+@helper
+def _natural_number(item: int, known: KnownTypes) -> int:
+    """The value of an int that is not negative and fits a word; otherwise a negative number."""
+    value = _int_value(item) if item and _read(item + _TYPE_AT) == known.of_int else -2
+    if value == -1:
+        _clear_error()
+    return value
 
 
 @kernel_with_gil
 def measure_baskets(baskets: int, known: KnownTypes, offsets: Int64s) -> bool:
     """Fill in the rows' offsets. False if a basket is neither a list nor a tuple."""
-    for row in range(min(len(offsets) - 1, _list_size(baskets))):
-        basket = _list_item(baskets, row)
-        if _type_of(basket) == known.of_list:
-            offsets[row + 1] = offsets[row] + _list_size(basket)
-        elif _type_of(basket) == known.of_tuple:
-            offsets[row + 1] = offsets[row] + _tuple_size(basket)
-        else:
+    for row in range(len(offsets) - 1):
+        length = _length(_item(baskets, row, known), known)
+        if length < 0:
             return False
+        offsets[row + 1] = offsets[row] + length
     return True
 
 
-@helper
-def _code_of(item: int, code_by_label: int, known: KnownTypes, recent: Int64s) -> int:
-    """The item's code, or -1 if it cannot be hashed. `recent` spares most lookups in the dictionary.
+@kernel_with_gil
+def copy_numbers(
+    baskets: int, start: int, stop: int, limit: int, known: KnownTypes, offsets: Int64s, codes: Int32s
+) -> int:
+    """Let the items of the rows be their own codes. Return the largest, or `limit` unless all are ints below it."""
+    largest = -1
+    for row in range(start, stop):
+        basket, first = _item(baskets, row, known), offsets[row]
+        for position in range(offsets[row + 1] - first):
+            value = _natural_number(_item(basket, position, known), known)
+            if not 0 <= value < limit:
+                return limit
+            codes[np.uint64(first + position)] = value
+            largest = max(largest, value)
+    return largest
 
-    Its keys are the values of ints, made odd, and the addresses of other objects, which are even.
-    """
-    key = item
-    if _type_of(item) == known.of_int:
-        value = _int_value(item)
-        if 0 <= value < 1 << 62:
-            key = 2 * value + 1
-        else:
+
+@helper
+def _text_word(text: int, length: int, start: int) -> int:
+    """Up to eight bytes of a text. It begins on a word boundary, so a word that holds part of it can be read."""
+    n_bytes = min(max(length - start, 0), 8)
+    word = _read(text + (start if n_bytes else 0))
+    return word if n_bytes == 8 else word & ((1 << (8 * n_bytes)) - 1)  # type: ignore[no-any-return]
+
+
+@helper
+def _key(item: int, known: KnownTypes, coder: Coder) -> tuple[int, int, int]:
+    """Equal keys mean equal labels. Ints and short texts go by value, since parsing a file makes each anew."""
+    if _read(item + _TYPE_AT) == known.of_str:
+        text = _utf8(item, np.int64(coder.length.ctypes.data))
+        length = coder.length[0]
+        if not text:
             _clear_error()
-    slot = (np.uint64(key) * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(40)) & np.uint64(len(recent) - 1)
-    if recent[slot, 0] != key:
-        code = _subscript(code_by_label, item)
-        if code == 0:
+        elif length <= _LONGEST_KEY_TEXT:
+            return (
+                _text_word(text, length, 0),
+                _text_word(text, length, 8),
+                _text_word(text, length, 16) << 7 | length + 1,
+            )
+    value = _natural_number(item, known)
+    return (value, 0, _BY_VALUE) if value >= 0 else (item, 0, _BY_ADDRESS)
+
+
+@helper
+def _code_of(item: int, known: KnownTypes, coder: Coder) -> int:
+    """The item's code, or -1 if it cannot be hashed."""
+    first, second, third = _key(item, known, coder)
+    mixed = np.uint64(first + 31 * second + 1009 * third) * np.uint64(0x9E3779B97F4A7C15)
+    mixed = (mixed ^ (mixed >> np.uint64(32))) * np.uint64(0x9E3779B97F4A7C15)
+    recent, slot = coder.recent, (mixed >> np.uint64(40)) & np.uint64(len(coder.recent) - 1)
+    if (recent[slot, 0] != first) | (recent[slot, 1] != second) | (recent[slot, 2] != third):
+        code = _subscript(coder.code_by_label, item)
+        if not code:
+            _clear_error()
             return -1
-        recent[slot, 0], recent[slot, 1] = key, _int_value(code)
+        recent[slot, 0], recent[slot, 1], recent[slot, 2], recent[slot, 3] = first, second, third, _int_value(code)
         _release(code)
-    return recent[slot, 1]  # type: ignore[no-any-return]
+    return recent[slot, 3]  # type: ignore[no-any-return]
 
 
 @kernel_with_gil
 def encode_rows(
-    baskets: int,
-    start: int,
-    stop: int,
-    code_by_label: int,
-    known: KnownTypes,
-    recent: Int64s,
-    offsets: Int64s,
-    codes: Int32s,
+    baskets: int, start: int, stop: int, coder: Coder, known: KnownTypes, offsets: Int64s, codes: Int32s
 ) -> int:
     """Write the codes of the rows from `start` to `stop`. Return `stop`, or the first row that cannot be read."""
     for row in range(start, stop):
-        basket = _list_item(baskets, row)
-        first = offsets[row]
-        is_list = basket != 0 and _type_of(basket) == known.of_list
+        basket, first, code = _item(baskets, row, known), offsets[row], 0
+        _retain(basket)
         for position in range(offsets[row + 1] - first):
-            item = 0 if basket == 0 else _list_item(basket, position) if is_list else _tuple_item(basket, position)
-            code = -1 if item == 0 else _code_of(item, code_by_label, known, recent)
+            item = _item(basket, position, known)
+            code = _code_of(item, known, coder) if item else -1
             if code < 0:
-                _clear_error()
-                return row
+                break
             codes[np.uint64(first + position)] = code
+        _release(basket)
+        if code < 0:
+            return row
     return stop

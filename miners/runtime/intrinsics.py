@@ -68,15 +68,13 @@ def prefetch(_: Any, array: Any, index: Any) -> Any:
 
 
 @intrinsic
-def copy_16_bytes(_: Any, target: Any, target_index: Any, source: Any, source_index: Any) -> Any:
-    """Copy 16 bytes between two arrays in one move, from and to the given elements."""
+def store_word(_: Any, array: Any, index: Any, word: Any) -> Any:
+    """Write a word over the eight bytes from `array[index]` on."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        block = ir.VectorType(_I64, 2)
-        value = builder.load(_address(context, builder, source, args[2], args[3], block), align=1)
-        builder.store(value, _address(context, builder, target, args[0], args[1], block), align=1)
+        builder.store(args[2], _address(context, builder, array, args[0], args[1], _I64), align=1)
 
-    return types.void(target, types.int64, source, types.int64), build
+    return types.void(array, types.int64, types.uint64), build
 
 
 @intrinsic

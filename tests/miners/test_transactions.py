@@ -154,3 +154,9 @@ def test_writing_to_a_frame_leaves_the_result_alone():
     frame = sets.to_frame()
     frame.loc[0, "count"] = 9
     assert sets.to_dict() == {frozenset("a"): 1}
+
+
+@given(st.lists(st.lists(st.text("a\0é\ud800", max_size=26) | st.integers(-2, 2**64), max_size=5), max_size=8))
+def test_labels_that_nearly_agree_are_told_apart(rows):
+    rows = [*rows, ["x" * 22 + "a", "x" * 22 + "é", "x" * 22 + "\x01", "x" * 22 + "A"]] * 8
+    assert as_sets(Transactions.from_baskets(rows)) == [set(row) - {""} for row in rows]

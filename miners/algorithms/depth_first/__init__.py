@@ -5,6 +5,7 @@ hold both: as a bit set where intersecting is cheaper, and as a list where readi
 
 state      the arrays that the search works on
 root       the frame of the empty set
+costs      which form is cheaper
 bit_sets   a child's frame from a bit set
 row_lists  a child's frame from a list of rows
 search     the search loops

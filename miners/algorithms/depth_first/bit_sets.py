@@ -28,20 +28,34 @@ def _count_common(bits: Words, one: int, other: int, parent: Frame) -> int:
 
 
 @helper
-def count_candidates(source: Store, parent: Frame, n_candidates: int, own: Store, child: Frame, status: Any) -> int:
-    """Count the parent's first extensions in the child's rows. Return how many, or -1 if the child is not closed."""
-    chosen = parent.bits_at + parent.next * parent.words
+def _list_candidate(source: Store, parent: Frame, position: int, count: int, own: Store, slot: int) -> None:
+    own.items[np.uint64(slot)] = source.items[np.uint64(parent.first + position)]
+    own.counts[np.uint64(slot)], own.at[np.uint64(slot)] = count, position
+
+
+@helper
+def count_candidates(source: Store, parent: Frame, n_candidates: int, min_count: int, own: Store, child: Frame) -> int:
+    """List those of the parent's first extensions that are frequent in the child's rows, from the last one down.
+
+    Return the first slot that is filled, or -1 if the child is not closed.
+    """
+    own_position, words, bits_at = parent.next, parent.words, parent.bits_at
+    start = child.first + n_candidates
+    if parent.pairs_at >= 0:
+        pairs = source.rows[parent.pairs_at + own_position * (own_position - 1) // 2 :]
+        for position in range(own_position - 1, -1, -1):
+            if pairs[np.uint64(position)] >= min_count:
+                start -= 1
+                _list_candidate(source, parent, position, pairs[np.uint64(position)], own, start)
+        return start  # type: ignore[no-any-return]
     for position in range(n_candidates - 1, -1, -1):
-        count = 0
-        if position != parent.next:
-            count = _count_common(source.bits, chosen, parent.bits_at + position * parent.words, parent)
-        if position > parent.next and count == child.count:
-            return -1
-        slot = np.uint64(child.first + position)
-        own.items[slot], own.counts[slot] = source.items[np.uint64(parent.first + position)], count
-        own.at[slot] = position
-        status.work += parent.words + 8
-    return n_candidates
+        if position != own_position:
+            count = _count_common(source.bits, bits_at + own_position * words, bits_at + position * words, parent)
+            if position > own_position and count == child.count:
+                return -1
+            _list_candidate(source, parent, position, count, own, start - 1)
+            start -= count >= min_count
+    return start  # type: ignore[no-any-return]
 
 
 @helper
@@ -75,7 +89,7 @@ def build_frame(source: Store, parent: Frame, own: Store, child: Frame, scratch:
         squeezed = _plan_squeeze(source.bits, chosen, parent, scratch.bit_positions)
         if child.size * (words - squeezed) > _SQUEEZE_COST * words:
             child.words = squeezed
-    child.with_bits, child.bits_at = child.size, parent.free_word
+    child.with_bits, child.bits_at, child.pairs_at = child.size, parent.free_word, -1
     child.shifts_at = child.bits_at + child.size * child.words + 2 if parent.shifts_at >= 0 else -1
     child.free_word = child.bits_at + (child.size + 1) * child.words + 2  # squeezing may write two words too many
     if not has_room(own, child, status):

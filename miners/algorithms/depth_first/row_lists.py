@@ -4,34 +4,14 @@ from typing import Any
 
 import numpy as np
 
-from miners.algorithms.depth_first.state import Frame, Problem, Scratch, Store, has_room
+from miners.algorithms.depth_first import costs
+from miners.algorithms.depth_first.state import TALLY_BLOCK, Frame, Problem, Scratch, Store, has_room
 from miners.runtime.arrays import Int32s
 from miners.runtime.intrinsics import prefetch
 from miners.runtime.jit import helper
 from miners.runtime.sorting import range_holds, sort_range
 
-# Rough costs in nanoseconds. Only their ratios matter, and those only for speed.
-_PER_INTERSECTION, _PER_WORD, _PER_ROW, _PER_ENTRY = 5.0, 0.25, 12.0, 2.0
 _LOOK_AHEAD = 8  # rows
-
-
-@helper
-def how_many_with_bits(counts: Int32s, n_rows: int, row_length: float, all_or_none: bool) -> int:
-    """How many of the first extensions are cheaper to expand from a bit set than from a list.
-
-    `row_length` is the mean number of entries that are read in a row, those of infrequent items included.
-    """
-    n_entries = 0
-    for count in counts:
-        n_entries += count
-    saving, best_saving, best, entries_before = 0.0, 0.0, 0, 0
-    for position in range(len(counts)):
-        by_list = counts[position] * (_PER_ROW + _PER_ENTRY * row_length * entries_before / n_entries)
-        saving += by_list - position * (_PER_INTERSECTION + _PER_WORD * n_rows / 64)
-        entries_before += counts[position]
-        if saving > best_saving and (not all_or_none or position == len(counts) - 1):
-            best_saving, best = saving, position + 1
-    return best
 
 
 @helper
@@ -62,13 +42,24 @@ def _gather(problem: Problem, rows: Int32s, bound: int, scratch: Scratch) -> tup
 
 
 @helper
+def _reaches(tally: Int32s, block: int, least: int) -> bool:
+    most = np.int32(0)
+    for lane in range(np.uint64(TALLY_BLOCK)):
+        most = max(most, tally[np.uint64(block) + lane])
+    return bool(most >= least)
+
+
+@helper
 def _take_tally(least: int, bound: int, n_entries: int, scratch: Scratch, own: Store, first: int) -> int:
     """List the items tallied at least `least` times, ascending, and clear the tally. Return where the list ends."""
     tally, end = scratch.tally, first
-    if bound <= 2 * n_entries:
+    if bound <= TALLY_BLOCK * n_entries:
+        for block in range(0, bound, TALLY_BLOCK):
+            if _reaches(tally, block, least):
+                for item in range(np.uint64(block), np.uint64(min(block + TALLY_BLOCK, bound))):
+                    own.items[np.uint64(end)], own.counts[np.uint64(end)] = item, tally[item]
+                    end += tally[item] >= least
         for item in range(np.uint64(bound)):
-            own.items[np.uint64(end)], own.counts[np.uint64(end)] = item, tally[item]
-            end += tally[item] >= least
             tally[item] = 0
         return end
     # Few of many items were seen. The ones to keep are marked by the sign of their tally.
@@ -88,22 +79,25 @@ def _take_tally(least: int, bound: int, n_entries: int, scratch: Scratch, own: S
 def count_candidates(
     problem: Problem, source: Store, parent: Frame, rows: Int32s, bound: int, own: Store, child: Frame, scratch: Scratch
 ) -> tuple[int, int]:
-    """Count the items below `bound` in the child's rows. Return the numbers of candidates listed and entries read."""
+    """Count the items below `bound` in the child's rows. Return where the candidates end, and the entries read."""
     n_entries, n_long = _gather(problem, rows, bound, scratch)
     end = _take_tally(problem.min_count - n_long, bound, n_entries, scratch, own, child.first)
-    for slot in range(child.first, end):
-        item = own.items[slot]
-        for owner in scratch.long_rows[:n_long]:
-            if range_holds(problem.items, problem.offsets[rows[owner]], problem.offsets[rows[owner] + 1], item):
-                scratch.entries[n_entries], scratch.owners[n_entries] = item, owner
+    for owner in scratch.long_rows[:n_long]:
+        for slot in range(child.first, end):
+            if range_holds(
+                problem.items, problem.offsets[rows[owner]], problem.offsets[rows[owner] + 1], own.items[slot]
+            ):
+                scratch.entries[n_entries], scratch.owners[n_entries] = own.items[slot], owner
                 n_entries += 1
                 own.counts[slot] += 1
+    for slot in range(child.first, end):
+        item = own.items[slot]
         # The items of the set itself, and its ancestors' perfect items, are in every row too.
         if own.counts[slot] == child.count and (
             item == child.item or not range_holds(source.items, parent.first, parent.first + parent.size, item)
         ):
             own.counts[slot] = 0
-    return end - child.first, n_entries
+    return end, n_entries
 
 
 @helper
@@ -122,19 +116,45 @@ def _keep_extensions(own: Store, child: Frame, n_entries: int, scratch: Scratch)
 
 
 @helper
+def _count_pairs(n_entries: int, scratch: Scratch, pairs: Int32s) -> None:
+    """Count every pair of extensions in one sweep, which spares sparse frames most of their intersections."""
+    for cell in range(len(pairs)):
+        pairs[cell] = 0
+    row_start = np.uint64(0)
+    for entry in range(np.uint64(n_entries)):
+        row_start = row_start if scratch.owners[entry] == scratch.owners[row_start] else entry
+        position = np.int64(scratch.entries[entry])
+        line = position * (position - 1) >> 1
+        for earlier in range(row_start, entry):
+            pairs[np.uint64(line + scratch.entries[earlier])] += 1
+
+
+@helper
+def _deliver(rows: Int32s, n_entries: int, scratch: Scratch, own: Store, child: Frame) -> None:
+    """Put each entry's row in its extension's bit set or list."""
+    with_bits, bits_at, words, list_starts = child.with_bits, child.bits_at, child.words, own.at[child.first :]
+    for word in range(np.uint64(bits_at), np.uint64(child.free_word)):
+        own.bits[word] = 0
+    for entry in range(n_entries - 1, -1, -1):
+        position, owner = np.uint32(scratch.entries[np.uint64(entry)]), np.uint32(scratch.owners[np.uint64(entry)])
+        if position < with_bits:
+            own.bits[np.uint64(bits_at + position * words + (owner >> 6))] |= np.uint64(1) << np.uint64(owner & 63)
+        else:
+            list_starts[position] -= 1
+            own.rows[np.uint64(list_starts[position])] = rows[owner]
+
+
+@helper
 def build_frame(
-    rows: Int32s,
-    parent: Frame,
-    own: Store,
-    child: Frame,
-    n_entries: int,
-    all_or_none: bool,
-    scratch: Scratch,
-    status: Any,
+    rows: Int32s, parent: Frame, own: Store, child: Frame, n_entries: int, closing: bool, scratch: Scratch, status: Any
 ) -> bool:
     """Give each of the child's extensions a bit set or a list. False if the store is too small."""
     counts = own.counts[child.first : child.first + child.size]
-    child.with_bits = how_many_with_bits(counts, child.count, n_entries / child.count, all_or_none)
+    child.with_bits, cost = costs.how_many_with_bits(counts, child.count, n_entries / child.count, closing)
+    child.pairs_at = -1
+    if not closing and costs.of_counting_pairs(counts, child.count) < cost:
+        child.with_bits, child.pairs_at = child.size, child.free_row
+        child.free_row += child.size * (child.size - 1) // 2
     child.bits_at, child.words, child.shifts_at = parent.free_word, (child.count + 63) >> 6, -1
     child.free_word = child.bits_at + child.with_bits * child.words
     for position in range(child.with_bits, child.size):
@@ -142,15 +162,8 @@ def build_frame(
         own.at[child.first + position] = child.free_row  # lists are filled from their ends
     if not has_room(own, child, status):
         return False
-    for word in range(np.uint64(child.bits_at), np.uint64(child.free_word)):
-        own.bits[word] = 0
-    with_bits, bits_at, words = child.with_bits, child.bits_at, child.words
-    list_starts = own.at[child.first :]
-    for entry in range(_keep_extensions(own, child, n_entries, scratch) - 1, -1, -1):
-        position, owner = np.uint32(scratch.entries[np.uint64(entry)]), np.uint32(scratch.owners[np.uint64(entry)])
-        if position < with_bits:
-            own.bits[np.uint64(bits_at + position * words + (owner >> 6))] |= np.uint64(1) << np.uint64(owner & 63)
-        else:
-            list_starts[position] -= 1
-            own.rows[np.uint64(list_starts[position])] = rows[owner]
+    n_kept = _keep_extensions(own, child, n_entries, scratch)
+    _deliver(rows, n_kept, scratch, own, child)
+    if child.pairs_at >= 0:
+        _count_pairs(n_kept, scratch, own.rows[child.pairs_at : child.free_row])
     return True

@@ -8,7 +8,7 @@ import numpy as np
 
 from miners.algorithms.depth_first.root import build_root
 from miners.algorithms.depth_first.search import Workspace
-from miners.algorithms.depth_first.state import FINISHED, FRAME, STATUS, Scratch, Store
+from miners.algorithms.depth_first.state import FINISHED, FRAME, STATUS, TALLY_BLOCK, Scratch, Store
 from miners.algorithms.outline_kernels import MAX_DEPTH
 from miners.query import Query
 from miners.runtime.arrays import Ints
@@ -18,7 +18,7 @@ Result = TypeVar("Result")
 
 # Work is measured in words intersected, of which a core does a few in a nanosecond.
 _WORK_PER_CALL = 100_000_000
-_WORK_WITHOUT_THREADS = 1_000_000
+_WORK_WITHOUT_THREADS = 12_000_000
 _ENTRIES_WITHOUT_THREADS = 50_000
 _RECORDS_PER_CALL = 1 << 16
 _TASKS_PER_THREAD = 12
@@ -93,7 +93,7 @@ class Search:
         extensions = 2 * n_items + 4096
         own = Store(*(np.empty(extensions, kind) for kind in "iiq"), np.empty(1 << 14, "Q"), np.empty(1 << 14, "i"))
         scratch = Scratch(
-            tally=np.zeros(n_items, np.int32),
+            tally=np.zeros(n_items + TALLY_BLOCK, np.int32),
             position=np.full(n_items, -1, np.int32),
             entries=np.empty(n_entries, np.int32),
             owners=np.empty(n_entries, np.int32),

@@ -39,10 +39,10 @@ def _open(source: Store, parent: Frame, child: Frame) -> None:
 
 
 @helper
-def _classify(n_candidates: int, min_count: int, own: Store, child: Frame, perfect_items: Int32s) -> int:
+def _classify(start: int, stop: int, min_count: int, own: Store, child: Frame, perfect_items: Int32s) -> int:
     """Keep the frequent candidates as the child's extensions, but for the perfect ones. Return their number."""
     end, n_perfect, branches, own_count, own_item = child.first, 0, 0, child.count, child.item
-    for slot in range(np.uint64(child.first), np.uint64(child.first + n_candidates)):
+    for slot in range(np.uint64(start), np.uint64(stop)):
         item, count, at = own.items[slot], own.counts[slot], own.at[slot]
         perfect_items[np.uint64(n_perfect)] = item
         n_perfect += count == own_count
@@ -70,12 +70,17 @@ def _expand(problem: Problem, source: Store, depth: int, closing: bool, is_last:
         return _NO_ROOM
     rows = source.rows[source.at[parent.first + parent.next] :][: child.count]  # unless it has a bit set
     if has_bits:
-        n_candidates = bit_sets.count_candidates(source, parent, n_candidates, own, child, status)
+        start = bit_sets.count_candidates(source, parent, n_candidates, problem.min_count, own, child)
+        stop = child.first + n_candidates
+        status.work += n_candidates * (parent.words + _WORK_PER_ENTRY)
     else:
-        n_candidates, n_entries = row_lists.count_candidates(problem, source, parent, rows, bound, own, child, scratch)
-        status.work += _WORK_PER_ENTRY * (n_entries + child.count + n_candidates)
-    n_perfect = _classify(max(n_candidates, 0), problem.min_count, own, child, space.perfect)
-    if n_candidates < 0 or (n_perfect and space.perfect[n_perfect - 1] > child.item):
+        start = child.first
+        stop, n_entries = row_lists.count_candidates(problem, source, parent, rows, bound, own, child, scratch)
+        status.work += _WORK_PER_ENTRY * (n_entries + child.count)
+    if start < 0:
+        return _NOT_CLOSED
+    n_perfect = _classify(start, stop, problem.min_count, own, child, space.perfect)
+    if closing and n_perfect and space.perfect[n_perfect - 1] > child.item:
         return _NOT_CLOSED
     if is_last or child.size < 2 or not child.branches:
         return n_perfect

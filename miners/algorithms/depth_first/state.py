@@ -18,6 +18,7 @@ FRAME = np.dtype(
         ("bits_at", "i8"),
         ("words", "i8"),  # in each bit set
         ("shifts_at", "i8"),  # if not -1, a bit in word w stands for 2^bits[shifts_at + w] equal rows
+        ("pairs_at", "i8"),  # if not -1, where `rows` holds the count of each pair of extensions, as a triangle
         ("free_extension", "i8"),  # where a child's arrays may begin in the thread's own store
         ("free_word", "i8"),
         ("free_row", "i8"),
@@ -28,6 +29,7 @@ FRAME = np.dtype(
 )
 STATUS = np.dtype([("depth", "i8"), ("work", "i8"), ("extensions", "i8"), ("words", "i8"), ("rows", "i8")])
 FINISHED = -1  # as a depth
+TALLY_BLOCK = 16  # the tally is scanned so many items at a time, and is that much longer than the items
 
 
 class Problem(NamedTuple):
