@@ -121,7 +121,7 @@ def speed(
     parts: Annotated[list[str] | None, Argument(help="Only these parts; the others keep their saved figures.")] = None,
     out: Annotated[Path, Option("--out", "-o", help="The folder for measurements, page and chart.")] = Path("speed"),
     data: Annotated[list[str] | None, Option(help="Only the workloads on this data set. Repeatable.")] = None,
-    time_cap: TimeCap = 6,
+    time_cap: TimeCap = 5,
 ) -> None:
     """Time our miners beside the peers, and write the side-by-side tables and their chart."""
     from miners.experiments.speed.report import targets

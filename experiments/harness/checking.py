@@ -16,7 +16,6 @@ from miners.experiments.harness.fingerprint import short_hash
 from miners.experiments.harness.jobs import Job, Limits, Status
 from miners.experiments.harness.stations import Station
 from miners.experiments.harness.store import Row
-from miners.experiments.harness.timing import timed_run
 from miners.experiments.harness.worker import UNTIMED_SECONDS
 from miners.itemsets import Itemsets
 from miners.registry import Part
@@ -116,7 +115,8 @@ def _expected_digest(job: Job, limits: Limits, largest_count: int) -> dict[str, 
 
 def _explain(job: Job, limits: Limits, largest_count: int) -> dict[str, Any]:
     contender = resolve(job.algorithm, job.options)
-    result, _ = timed_run(contender, prepare(job.data, contender.form(job)), job, 2 * limits.time_cap)
+    serving.allow(limits.time_cap + UNTIMED_SECONDS)
+    result = contender.run(contender.fresh(prepare(job.data, contender.form(job))), job)
     answer, expected = contender.answer(result, job), _expected(job, limits, largest_count)
     return {"difference": describe_difference(answer, expected, may_miss=contender.approximate)}
 

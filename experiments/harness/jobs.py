@@ -78,6 +78,7 @@ class Limits:
     memory_cap: int | None = None  # bytes for the whole worker process; by default half of what is free
     repeats: int = 5  # the most runs of a point
     repeat_seconds: float = 2  # a point is run again only while that fits in this time
+    pin_cores: bool = True  # hold a run to as many cores as it has threads
 
     def __post_init__(self) -> None:
         if not 0 < self.time_cap < math.inf:

@@ -57,7 +57,8 @@ class DaskStation:
     def call(self, request: Request, job: Job, limits: Limits) -> dict[str, Any]:
         from distributed import KilledWorker
 
-        limits = dataclasses.replace(limits, memory_cap=limits.memory_cap or self._memory or None)
+        # Two workers on one machine could pin their runs to the same core.
+        limits = dataclasses.replace(limits, memory_cap=limits.memory_cap or self._memory or None, pin_cores=False)
         for _ in range(_ATTEMPTS):
             self._client.wait_for_workers(1, timeout=_WAIT_FOR_WORKERS_SECONDS)
             place = [self._address] if self._address in self._client.nthreads() else None  # lost: any other will do

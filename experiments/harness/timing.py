@@ -29,7 +29,7 @@ from miners.runtime.memory import format_bytes
 from miners.runtime.threads import thread_count
 from miners.transactions import Transactions
 
-_WARM_UP_SECONDS = 10  # at least this is allowed for a warm-up, in which libraries may still be importing
+_WARM_UP_SECONDS = 5  # at least this is allowed for a warm-up, in which libraries may still be importing
 _COMPILING_SHARE = 0.01  # a run that spent more of its time compiling is thrown away
 _MOST_DISCARDED = 2
 _MOST_RETAINED_BYTES = 32_000_000
@@ -57,7 +57,7 @@ def time_job(job: Job, limits: Limits) -> dict[str, Any]:
     discarded, spent = 0, 0.0
     while len(runs) < limits.repeats and spent + spent / max(len(runs), 1) <= limits.repeat_seconds:
         started = time.perf_counter()
-        result, run = timed_run(contender, given, job, limits.time_cap)
+        result, run = timed_run(contender, given, job, limits)
         compile_seconds += run.compiling_seconds
         if run.compiling_seconds > _COMPILING_SHARE * run.seconds and discarded < _MOST_DISCARDED:
             discarded += 1
@@ -87,17 +87,17 @@ def time_job(job: Job, limits: Limits) -> dict[str, Any]:
     }
 
 
-def timed_run(contender: Contender, given: Any, job: Job, allowed_seconds: float) -> tuple[Result, Run]:
+def timed_run(contender: Contender, given: Any, job: Job, limits: Limits) -> tuple[Result, Run]:
     given = contender.fresh(given)
     resident = _release_free_memory()
     has_peak = _reset_peak()
-    compiling = _CompilerWatch(allowed_seconds)
-    with event.install_listener("numba:compiler_lock", compiling), _on_cores(job):
-        serving.allow(allowed_seconds)
+    compiling = _CompilerWatch(limits.time_cap)
+    with event.install_listener("numba:compiler_lock", compiling), _on_cores(job, limits):
+        serving.allow(limits.time_cap)
         started = time.perf_counter()
         result = contender.run(given, job)
         seconds = time.perf_counter() - started
-        serving.allow(allowed_seconds + UNTIMED_SECONDS)
+        serving.allow(limits.time_cap + UNTIMED_SECONDS)
     return result, Run(seconds, compiling.seconds, max(0, _peak() - resident) if has_peak else None)
 
 
@@ -131,9 +131,10 @@ def _warm_up(contender: Contender, job: Job, limits: Limits) -> float:
     rows, codes = np.nonzero(np.random.default_rng(0).random((64, len(labels))) < np.linspace(0.7, 0.1, len(labels)))
     sample = Dataset("warm-up", Transactions.from_codes(np.searchsorted(rows, np.arange(65)), codes, labels))
     small = dataclasses.replace(job, data=sample, min_count=2)
+    patient = dataclasses.replace(limits, time_cap=max(limits.time_cap, _WARM_UP_SECONDS))
     with contextlib.suppress(Exception):  # the job's options may not suit these rows; a real fault will show again
         given = prepare(sample, contender.form(job))
-        result, run = timed_run(contender, given, small, max(limits.time_cap, _WARM_UP_SECONDS))
+        result, run = timed_run(contender, given, small, patient)
         _summarize(contender, result, small)
         return run.compiling_seconds
     serving.allow(UNTIMED_SECONDS)
@@ -161,9 +162,9 @@ class _CompilerWatch(event.Listener):  # type: ignore[misc]
 
 
 @contextlib.contextmanager
-def _on_cores(job: Job) -> Iterator[None]:
+def _on_cores(job: Job, limits: Limits) -> Iterator[None]:
     """Hold a run to as many cores as it has threads, since conversions and programs take no thread count."""
-    if not hasattr(os, "sched_setaffinity"):
+    if not (limits.pin_cores and hasattr(os, "sched_setaffinity")):
         yield
         return
     cores, current = os.sched_getaffinity(0), psutil.Process().cpu_num()

@@ -24,6 +24,7 @@ Request = Callable[[Job, Limits], dict[str, Any]]
 
 UNTIMED_SECONDS = 300  # allowed, beyond the time cap, for a step outside the clock such as compiling
 _POLL_SECONDS = 0.02
+_FIRST_POLL_SECONDS = 0.001  # or a short program would end unseen
 _THREAD_VARIABLES = ["OMP_NUM_THREADS", "NUMBA_NUM_THREADS", "OPENBLAS_NUM_THREADS", "RAYON_NUM_THREADS"]
 _SERVE = "import sys; sys.path[:] = sys.argv[2:]; from miners.experiments.harness.serving import serve; serve()"
 
@@ -99,7 +100,8 @@ class _Process:
                 message = self._connection.recv()
                 if isinstance(message, dict):
                     return message | ({"programs_bytes": programs_peak} if programs_peak else {})
-                deadline, wait = time.monotonic() + message, 0.001  # look early, or a short program is missed
+                deadline = time.monotonic() + message
+                wait = _FIRST_POLL_SECONDS if starts_programs else _POLL_SECONDS
                 continue
             wait = min(2 * wait, _POLL_SECONDS)
             forks, programs = self._descendants_memory() if starts_programs else (0, 0)

@@ -10,7 +10,7 @@ import pandas as pd
 
 from miners.datasets.files import atomic_write
 
-_FIGURE = re.compile(r"[<>≥≤+−-]? ?\d[^a-z]*(\w{1,5}( \(.*\))?)?")  # as in "1,200", "0.3 s", "> 30" or "2.1×"
+_FIGURE = re.compile(r"[<>≥≤+−-]? ?\d[^a-z]*\w{0,5}( ?\(.*\))?")  # as in "1,200", "0.3 s", "> 30" or "2.1×"
 _NOT_A_FIGURE = {"", "–", "timed out", "out of memory", "failed"}
 _MARKDOWN_SIGNS = re.compile(r"[\\`*\[\]<|$~]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|^[#>+=-]|(?<=^\d)[.)](?= )")
 _LATEX_SIGNS = str.maketrans(

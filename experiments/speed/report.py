@@ -43,9 +43,10 @@ _METHOD = (
     "efficient-apriori, a one-hot frame for rusket and mlxtend, and on the two sparsest sets also a SciPy matrix for "
     "rusket. We are timed from the same object to a finished DataFrame. A workload's ratio is the smallest over the "
     "peers. rusket gets as many threads as we do; the other peers use one. A time is the median of up to five runs, "
-    "as many as fit in 1.5 s, without compilation. Where a peer passed the time cap, the cap stands in for its time "
-    "and the ratio is a lower bound. Of the two pure-Python peers, mlxtend runs in the first table and both run on "
-    "rules. The held-out workloads, with other data, high supports and length limits, are a check on tuning."
+    "as many as fit in a second, without compilation. Where a peer passed the time cap, the cap stands in for its time "
+    "and the ratio is a lower bound. The closest peer on one thread may be another than on two. mlxtend and "
+    "efficient-apriori, which are written in Python, run on rules only. "
+    "The held-out workloads, with other data, high supports and length limits, are a check on tuning."
 )
 
 

@@ -22,7 +22,8 @@ from miners.parts import only_items_below
 from miners.thresholds import count_limit
 from miners.transactions import Transactions
 
-_RULES_CAP_FACTOR = 3  # the peers' rules take much longer than their itemsets
+_LONG_CAP_FACTOR = 4
+_LONG_PARTS = ("rules", "scaling")  # the peers' rules are slow, and growth needs both of its times
 _FIRST_USE = "import miners; miners.mine([[1, 2, 3], [1, 2], [2, 3]] * 30, 0.1).to_frame()"
 _FIRST_USE_CAP = 180
 
@@ -49,7 +50,7 @@ def measure_speed(out: Path, parts: Sequence[str], data: Sequence[str], time_cap
         raise InputError(f"none of those parts has a workload on {' or '.join(data)}")
     chosen = [*parts, *(word for name in data for word in ("--data", name))]
     command = shlex.join(["miners", "speed", *chosen, "--time-cap", f"{time_cap:g}"])
-    measured = measure(curves, out, Limits(time_cap, repeat_seconds=1.5), command=command)
+    measured = measure(curves, out, Limits(time_cap, repeat_seconds=1), command=command)
     saved = load(out)
     write_report(saved := saved[saved["experiment"].str.startswith("speed/")], out)
     require_agreement(measured)
@@ -77,7 +78,7 @@ def _curve(part: str, workload: Workload, entrant: Entrant, time_cap: float) -> 
         entrant.threads,
         entrant.start,
         rules,
-        time_cap=time_cap * (_RULES_CAP_FACTOR if rules else 1),
+        time_cap=time_cap * (_LONG_CAP_FACTOR if part in _LONG_PARTS else 1),
     )
     title = f"{job.data.name}, count {workload.min_count:,}"
     title += f", up to {workload.max_len} items" if workload.max_len else ""

@@ -74,7 +74,7 @@ def _named(name: str) -> Part:
 _RULE_MAKERS = [Entrant(name, Form.ONEHOT) for name in ("mine", "rusket-eclat", "mlxtend")]
 
 PARTS = {
-    "mine": Part(_TUNED_ON, [*_on_threads(2), *_on_threads(1), *_PYFIM, Entrant("mlxtend", Form.ONEHOT)]),
+    "mine": Part(_TUNED_ON, [*_on_threads(2), *_on_threads(1), *_PYFIM]),
     "held-out": Part(_HELD_OUT, [*_on_threads(2), *_on_threads(1), *_PYFIM]),
     "fpgrowth": _named("fpgrowth"),
     "apriori": _named("apriori"),
