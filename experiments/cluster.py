@@ -20,7 +20,7 @@ def connect(scheduler: str) -> Iterator["Client"]:
     try:
         from distributed import Client, LocalCluster
     except ImportError:
-        raise MinersError("a scheduler needs Dask: pip install 'miners[dask]'") from None
+        raise MinersError("a scheduler needs Dask: in the checkout, run pip install '.[dask]'") from None
 
     with contextlib.ExitStack() as stack:
         if scheduler == "local":

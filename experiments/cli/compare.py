@@ -102,7 +102,7 @@ def algorithms() -> None:
     import pandas as pd
 
     from miners.experiments.harness.contenders import GROUPS
-    from miners.experiments.harness.contenders.peers import PEERS
+    from miners.experiments.harness.contenders.peers import HOW_TO_INSTALL, PEERS
     from miners.registry import ALGORITHMS
 
     rows = [
@@ -114,7 +114,7 @@ def algorithms() -> None:
     print(f"\nGroups: {', '.join(GROUPS)}. Options follow a name: tfp-3:common=12.")
     print("Your own: package.module:function, file.py:function, or 'fimi:COMMAND' for a program.")
     if not all(peer.is_installed for peer in PEERS.values()):
-        print("To install the peers: pip install 'miners[peers]'")
+        print(f"To install the peers: {HOW_TO_INSTALL}")
 
 
 def speed(

@@ -15,6 +15,7 @@ import cloudpickle
 import pandas as pd
 from tqdm import tqdm
 
+from miners.display import printable
 from miners.errors import InputError
 from miners.experiments.harness import store
 from miners.experiments.harness.checking import Checker, cross_check
@@ -178,4 +179,4 @@ def _made_at(row: Row, station: Station) -> bool:
 
 def _title(columns: dict[str, Any]) -> str:
     x = f"{columns['x']:g}" if isinstance(columns["x"], float) else columns["x"]
-    return "".join(filter(str.isprintable, f"{columns['experiment']}: {columns['curve']} at {x}"))[:48].ljust(48)
+    return printable(f"{columns['experiment']}: {columns['curve']} at {x}")[:48].ljust(48)

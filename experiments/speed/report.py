@@ -41,7 +41,9 @@ _MOST_COMPILE_SECONDS = 20
 _METHOD = (
     "Each peer is timed from its own form of input to its own complete result: a list of lists for PyFIM and "
     "efficient-apriori, a one-hot frame for rusket and mlxtend, and on the two sparsest sets also a SciPy matrix for "
-    "rusket. We are timed from the same object to a finished DataFrame. A workload's ratio is the smallest over the "
+    "rusket. We are timed from the same object to a finished DataFrame. Every tool gets the same lists and frames, "
+    "made by Transactions.to_baskets() and to_onehot(), in which items are ordered by frequency. "
+    "A workload's ratio is the smallest over the "
     "peers. rusket gets as many threads as we do; the other peers use one. A time is the median of up to five runs, "
     "as many as fit in a second, without compilation. Where a peer passed the time cap, the cap stands in for its time "
     "and the ratio is a lower bound. The closest peer on one thread may be another than on two. mlxtend and "

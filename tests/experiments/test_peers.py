@@ -52,5 +52,5 @@ def test_rules(name, rows, confidence):
 
 def test_a_missing_peer_says_how_to_install_it(monkeypatch):
     monkeypatch.setattr(Peer, "is_installed", False)
-    with pytest.raises(miners.InputError, match=r"mlxtend is not installed: pip install 'miners\[peers\]'"):
+    with pytest.raises(miners.InputError, match=r"mlxtend is not installed: .*pip install '\.\[peers\]'"):
         miners.experiments.compare([["a"]], "mlxtend", 0.5)

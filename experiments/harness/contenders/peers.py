@@ -15,6 +15,8 @@ from miners.itemsets import Itemsets
 from miners.registry import Part
 from miners.rules.result import Rules
 
+HOW_TO_INSTALL = "in the checkout, run `make peers` or pip install '.[peers]'"
+
 _SLACK = 1e-9  # the peers compare confidences in floating point, so ask for a little less and filter exactly
 
 
@@ -50,7 +52,7 @@ class Adapter(Contender):
 
     def validate(self, job: Job) -> None:
         if not self.peer.is_installed:
-            raise InputError(f"{self.peer.name} is not installed: pip install 'miners[peers]'")
+            raise InputError(f"{self.peer.name} is not installed: {HOW_TO_INSTALL}")
         self.require_known_options(self.options, self.known_options)
         if job.rule_counts or set(job.rules or {}) - {"min_confidence"} or (job.rules and self.part is not Part.ALL):
             raise InputError(f"{self.name} cannot make or count the rules that are asked for")
