@@ -1,13 +1,14 @@
 """The top k of a stream of rules, in memory proportional to k."""
 
 import dataclasses
-import math
 import threading
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from miners.rules.criteria import Criteria
+from miners.rules.measures import COUNT_COLUMNS
 from miners.rules.result import Rules
 from miners.rules.splits import Filters
 from miners.rules.table import SetTable
@@ -15,8 +16,17 @@ from miners.runtime.arrays import Int32s, Int64s, Ints
 from miners.runtime.jit import kernel
 from miners.runtime.memory import Budget
 
-_GRID = 1 << 20  # a measure becomes a threshold on this grid, a step lower, so that no tie is lost to rounding
 _BYTES_PER_RULE = 400  # with its own sets, twice over, and its key for sorting
+
+
+class _Last(NamedTuple):
+    """The k-th best rule so far."""
+
+    value: float
+    both: int
+    antecedent_count: int
+    consequent_count: int
+    length: int
 
 
 class Best:
@@ -26,13 +36,13 @@ class Best:
         self._k, self._by, self._ascending = criteria.top or 1, criteria.by, criteria.ascending
         self._parts: list[Rules] = []
         self._n_held, self._longest, self._budget, self._lock = 0, 0, Budget(), threading.Lock()
-        self._worst: float | None = None  # the k-th value, once there are so many
+        self._last: _Last | None = None
 
     def offer(self, rules: Rules) -> None:
         self._longest = max(self._longest, rules.space.max_len if rules.space else 0)
-        if self._worst is not None:
+        if last := self._last:
             values = rules.measure(self._by)
-            rules = rules.select(values <= self._worst if self._ascending else values >= self._worst)
+            rules = rules.select(values <= last.value if self._ascending else values >= last.value)
         if self._parts and not len(rules):
             return
         part = _with_own_sets(rules.top(self._k, self._by, self._ascending))
@@ -41,9 +51,11 @@ class Best:
             self._n_held += len(part)
             held = min(self._n_held, self._k)
             self._budget.require(held * _BYTES_PER_RULE, f"the top {held:,} rules", "ask for fewer")
-            if self._n_held >= (self._k if self._worst is None else 2 * self._k):
+            if self._n_held >= (self._k if self._last is None else 2 * self._k):
                 self._parts, self._n_held = [_with_own_sets(self.rules())], self._k
-                self._worst = float(self._parts[0].measure(self._by)[-1])
+                rule = self._parts[0].select([-1])
+                numbers = [rule.measure(name).item() for name in (self._by, *COUNT_COLUMNS)]
+                self._last = _Last._make([*numbers, sum(map(len, rule.sides(0)))])
 
     def rules(self) -> Rules:
         joined = _joined(self._parts)
@@ -51,21 +63,32 @@ class Best:
         ordered = dataclasses.replace(joined, space=space).select(_canonical_order(joined))
         return ordered.top(self._k, self._by, self._ascending)
 
-    def tightened(self, filters: Filters) -> Filters:
-        """Thresholds that lose no rule which could still be among the best."""
-        worst, n_rows = self._worst, filters.n_rows
-        if worst is None or self._ascending:
+    def tightened(self, filters: Filters, length: int = 0) -> Filters:
+        """Thresholds for the sets of one length, or of any, that lose no rule which could still be among the best."""
+        last, n_rows = self._last, filters.n_rows
+        if last is None or self._ascending:
             return filters
+        loses_ties = length > last.length
         if self._by in ("count", "support", "leverage"):  # leverage never passes support
-            least = round(worst if self._by == "count" else worst * n_rows)
+            least = round(last.value * n_rows) if self._by == "leverage" else last.both + loses_ties
             return filters._replace(min_count=max(filters.min_count, least))
-        steps = math.floor(worst * _GRID) - 1 if math.isfinite(worst) else 0
-        if self._by == "confidence" and steps * filters.confidence_denominator > filters.confidence_numerator * _GRID:
-            return filters._replace(confidence_numerator=steps, confidence_denominator=_GRID)
-        if self._by == "lift" and steps * filters.lift_denominator > filters.lift_numerator * _GRID:
-            limit = min(filters.count_limit, n_rows * _GRID // steps + 1)  # lift never passes 1 / support
-            return filters._replace(lift_numerator=steps, lift_denominator=_GRID, count_limit=limit)
+        if self._by == "confidence":
+            limit = 0 if loses_ties and last.both == last.antecedent_count else filters.count_limit
+            return filters._replace(
+                confidence_numerator=last.both, confidence_denominator=last.antecedent_count, count_limit=limit
+            )
+        if self._by == "lift":
+            both, apart = last.both * n_rows, last.antecedent_count * last.consequent_count
+            # Lift never passes 1 / support. Its threshold is strict, so ties need one that is a little lower.
+            filters = filters._replace(count_limit=min(filters.count_limit, (apart - loses_ties) // last.both + 1))
+            if (above := both - 1 + loses_ties) * filters.lift_denominator > filters.lift_numerator * apart:
+                return filters._replace(lift_numerator=above, lift_denominator=apart)
         return filters
+
+    def longest_contender(self, filters: Filters, max_len: int) -> int:
+        """Once no rule can pass the k-th, sets that are longer than its own need not be mined."""
+        longer = self.tightened(filters, max_len)
+        return min(max_len, self._last.length) if self._last and longer.count_limit <= longer.min_count else max_len
 
 
 def _with_own_sets(rules: Rules) -> Rules:
@@ -116,5 +139,5 @@ def _fill_keys(offsets: Int64s, items: Ints, antecedents: Int32s, consequents: I
         for position in range(keys[0, rule]):
             is_right = left == left_end or (right < right_end and items[right] > items[left])
             keys[1 + position, rule] = items[right if is_right else left]
-            keys[-1, rule] |= is_right << position
+            keys[-1, rule] = 2 * keys[-1, rule] + is_right
             left, right = left + 1 - is_right, right + is_right

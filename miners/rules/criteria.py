@@ -16,6 +16,8 @@ from miners.thresholds import Number, count_limit, exact, share, small_terms, wh
 Items = Any  # one label, or a collection of labels
 REDUNDANCIES = ("trivial", "unproductive")
 
+_COLUMNS = (*COUNT_COLUMNS, *MEASURES)
+
 
 @dataclass(frozen=True)
 class Criteria:
@@ -47,7 +49,9 @@ class Criteria:
             raise InputError(
                 "consequent names the whole consequent: give it without consequents_from or consequent_has"
             )
-        object.__setattr__(self, "by", spelled(self.by or "lift", [*COUNT_COLUMNS, *MEASURES]))
+        for name in self.where or {}:
+            spelled(name, _COLUMNS)
+        object.__setattr__(self, "by", spelled(self.by or "lift", _COLUMNS))
 
     def filters(self, n_rows: int, min_count: int = 1) -> Filters:
         confidence = small_terms(share(self.min_confidence, "min_confidence", zero_allowed=True), max(n_rows, 1))

@@ -24,7 +24,8 @@ from miners.runtime.threads import checkpoint, run_tasks, spans, thread_count
 from miners.thresholds import Number
 
 _SPLITS_PER_TASK, _SETS_PER_TASK = 1 << 25, 1 << 13
-_STEPS_PER_CALL, _STEPS_PER_BLOCK = 1 << 21, 1 << 17
+_STEPS_PER_CALL, _STEPS_PER_BLOCK = 1 << 21, 1 << 16
+_RULES_IN_ONE_PASS = 1 << 24
 _SETS_WORTH_THREADS = 2_000
 _BYTES_PER_RULE = 32  # its three numbers, and room to sort it by a measure
 _WAYS_OUT = "raise min_confidence or the minimum support, set max_len, keep only the top k, or only count them"
@@ -60,45 +61,52 @@ class RuleGenerator:
 
     def count(self) -> int:
         def count(task: Level) -> int:
-            return sum(map(len, self._blocks(task, self._filters)) if self._is_sifted else self._split(task, _NOWHERE))
+            if self._is_sifted:
+                return sum(len(block.counts) for block in self._blocks(task, self._filters))
+            return sum(self._split(task, _NOWHERE))
 
         total = sum(self._each_task(count, "counting rules"))
         return min(total, self._criteria.top or total)
 
     def rules(self) -> Rules:
-        if self._criteria.top is not None:
-            best = Best(self._criteria)
-            self.offer_to(best)
-            return best.rules()
-        return self._as_rules(self._sifted() if self._is_sifted else self._all())
+        if self._criteria.top is None:
+            return self._as_rules(self._all())
+        best = Best(self._criteria)
+        self.offer_to(best)
+        return best.rules()
 
     def offer_to(self, best: Best) -> None:
         def offer(task: Level) -> None:
-            for block in self._blocks(task, best.tightened(self._filters)):
-                best.offer(block)
+            for block in self._blocks(task, best.tightened(self._filters, task.sets.shape[1])):
+                best.offer(self._as_rules(block))
 
         best.offer(self._as_rules(_NOWHERE))  # gives an empty result its columns
         run_tasks(offer, self._tasks, self._threads, "ranking rules")
 
     def _all(self) -> Found:
-        """Count first, so that the rules are refused or allocated before any is stored."""
-        sizes = self._each_task(lambda task: sum(map(self._hold, self._split(task, _NOWHERE))), "counting rules")
-        firsts = np.cumsum([0, *sizes]).tolist()
-        found = Found(*np.empty((3, firsts[-1]), np.int32))
+        """The first rules are kept as they are found. Later ones are only counted until it is known that all fit."""
+
+        def find(task: Level) -> tuple[int, list[Found]]:
+            if self._n_held >= _RULES_IN_ONE_PASS and not self._is_sifted:
+                return sum(map(self._hold, self._split(task, _NOWHERE))), []
+            blocks = [block for block in self._blocks(task, self._filters) if self._hold(len(block.counts))]
+            return sum(len(block.counts) for block in blocks), blocks
+
+        outcomes = self._each_task(find, "finding rules")
+        firsts = np.cumsum([0, *(size for size, _ in outcomes)]).tolist()
+        found = np.empty((3, firsts[-1]), np.int32)
 
         def write(task: int) -> None:
-            sum(self._split(self._tasks[task], Found(*(column[firsts[task] : firsts[task + 1]] for column in found))))
+            part = Found(*found[:, firsts[task] : firsts[task + 1]])
+            if blocks := outcomes[task][1]:
+                for column, pieces in zip(part, zip(*blocks, strict=True), strict=True):
+                    np.concatenate(pieces, out=column)
+                blocks.clear()
+            elif len(part.counts):
+                sum(self._split(self._tasks[task], part))
 
-        run_tasks(write, np.flatnonzero(sizes).tolist(), self._threads, "writing rules")
-        return found
-
-    def _sifted(self) -> Found:
-        def sift(task: Level) -> list[Found]:
-            blocks = (block for block in self._blocks(task, self._filters) if self._hold(len(block)))
-            return [Found(block.antecedents, block.consequents, block.counts) for block in blocks]
-
-        parts = [part for parts in self._each_task(sift, "sifting rules") for part in parts]
-        return Found(*map(np.concatenate, zip(_NOWHERE, *parts, strict=True)))
+        run_tasks(write, range(len(outcomes)), self._threads, "writing rules")
+        return Found(*found)
 
     def _each_task(self, work: Callable[[Level], Any], title: str) -> list[Any]:
         # The longest sets have the most rules, so they bring a refusal soonest.
@@ -119,18 +127,20 @@ class RuleGenerator:
             found = Found(*(column[n_rules:] for column in found))
             yield n_rules
 
-    def _blocks(self, task: Level, filters: Filters) -> Iterator[Rules]:
+    def _blocks(self, task: Level, filters: Filters) -> Iterator[Found]:
         """A task's rules, sifted, in blocks of a bounded size."""
-        stack = Stack.for_sets_of(task.sets.shape[1])
+        stack, room = Stack.for_sets_of(task.sets.shape[1]), np.empty((3, _STEPS_PER_BLOCK), np.int32)
         while stack.place[0] < len(task.sets):
             checkpoint()
-            found = Found(*np.empty((3, _STEPS_PER_BLOCK), np.int32))
-            n_rules = split_sets(*task, filters, self._sides, self._lookup, stack, _STEPS_PER_BLOCK, found)
-            block = self._as_rules(Found(*(column[:n_rules] for column in found)))
-            if self._criteria.where:
-                block = block.where(**self._criteria.where)
-            drop = self._criteria.drop
-            yield block if drop is None else block.select(informative(block, self._lookup, drop == "unproductive"))
+            n_rules = split_sets(*task, filters, self._sides, self._lookup, stack, _STEPS_PER_BLOCK, Found(*room))
+            block = Found(*room[:, :n_rules].copy())
+            yield self._sift(block) if self._is_sifted else block
+
+    def _sift(self, block: Found) -> Found:
+        rules = Rules(self._table, *block, self._filters.n_rows).where(**self._criteria.where or {})
+        if drop := self._criteria.drop:
+            rules = rules.select(informative(rules, self._lookup, productive=drop == "unproductive"))
+        return Found(rules.antecedents, rules.consequents, rules.counts)
 
     def _as_rules(self, found: Found) -> Rules:
         is_perfect = None

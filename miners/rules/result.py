@@ -96,9 +96,7 @@ class Rules:
 
     def sides(self, row: int) -> tuple[item_labels.Labels, item_labels.Labels]:
         """The labels in one rule's antecedent and consequent."""
-        lists = self.table.lists(np.array([self.antecedents[row], self.consequents[row]]))
-        antecedent, consequent = frames.python_cells(*lists, self.labels, list)
-        return antecedent, consequent
+        return self.table.labels_of(self.antecedents[row]), self.table.labels_of(self.consequents[row])
 
     def measure(self, name: str) -> NDArray[Any]:
         """One numeric column. Underscores may stand for the spaces in its name."""

@@ -110,6 +110,7 @@ class _RuleSearch:
             for n_done, batch in enumerate(self._small_batches(everything), 1):
                 self._generator(batch).offer_to(best)
                 self._filters = best.tightened(self._filters)
+                self._max_len = best.longest_contender(self._filters, self._max_len)
                 progress.show(n_done)
         return best.rules()
 

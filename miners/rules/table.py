@@ -31,6 +31,9 @@ class SetTable(NamedTuple):
     def lengths(self, sets: Int32s) -> Int64s:
         return self.offsets[sets + 1] - self.offsets[sets]
 
+    def labels_of(self, position: int) -> item_labels.Labels:
+        return [self.labels[code] for code in self.items[self.offsets[position] : self.offsets[position + 1]]]
+
     def lists(self, sets: Int32s) -> tuple[Ints, Ints]:
         """The offsets and codes of the given sets."""
         n_entries = _total_length(self.offsets, sets)

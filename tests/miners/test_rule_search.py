@@ -80,7 +80,7 @@ def in_canonical_order(rows, expected):
     def place(rule):
         left, right = rule[0]
         items = sorted(left | right, key=code.get, reverse=True)
-        return len(items), [code[item] for item in items], [item in right for item in reversed(items)]
+        return len(items), [code[item] for item in items], [code[item] for item in items if item in right]
 
     return sorted(expected.items(), key=place)
 
@@ -191,10 +191,13 @@ def test_the_number_of_tests_is_that_of_all_possible_rules(wanted, max_len):
     assert possible.n_tests == len(possible)
 
 
-def test_splitting_resumes_within_a_set(monkeypatch):
+@pytest.mark.parametrize("steps", ["_STEPS_PER_CALL", "_STEPS_PER_BLOCK"])
+@pytest.mark.parametrize("in_one_pass", [0, 50])
+def test_splitting_resumes_within_a_set(steps, in_one_pass, monkeypatch):
     sets = miners.mine(naive.random_baskets(2, 40, [0.8] * 8), min_count=3)
     expected = listed(sets.rules(0.6, lift_above=1))
-    monkeypatch.setattr(generate, "_STEPS_PER_CALL", 3)
+    monkeypatch.setattr(generate, steps, 5)
+    monkeypatch.setattr(generate, "_RULES_IN_ONE_PASS", in_one_pass)
     assert listed(sets.rules(0.6, lift_above=1)) == expected != []
 
 
@@ -216,7 +219,7 @@ def test_a_target_is_found_where_all_itemsets_would_not_fit():
 def test_the_top_is_found_where_all_rules_would_not_fit():
     rows = [list(range(13)), [0, 1], [0]]
     with miners.configure(memory_budget="2MB"):
-        assert miners.find_rules(rows, min_count=1, min_confidence=0, top=1, by="count").sides(0) == ([0], [1])
+        assert miners.find_rules(rows, min_count=1, min_confidence=0, top=1, by="count").sides(0) == ([1], [0])
 
 
 def test_a_tuple_that_is_a_label_names_one_item():
