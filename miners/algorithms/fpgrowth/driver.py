@@ -1,14 +1,15 @@
 """`fpgrowth`: builds the initial tree, and shares its items out among the threads."""
 
+import math
 import threading
 import time
 from collections.abc import Generator, Iterator
 
 import numpy as np
 
-from miners.algorithms.fpgrowth import search as kernels
 from miners.algorithms.fpgrowth.linked import LinkedTree, build_tree, pattern_base
 from miners.algorithms.fpgrowth.packed import enlarged, new_forest
+from miners.algorithms.fpgrowth.search import NEEDS_LINKED_TREE, NEEDS_NODES, Place, Work, search
 from miners.algorithms.outline import Outline, OutlineCollector
 from miners.algorithms.prefixes.sizing import require_room_for_prefixes
 from miners.algorithms.prefixes.tally import new_tally
@@ -22,8 +23,9 @@ from miners.thresholds import Number
 
 _RECORDS_PER_CHUNK = 1 << 16
 _FIRST_POOL_NODES = 1 << 14
-_TASKS_PER_THREAD = 16
-_NODES_WORTH_THREADS = 1_000
+_TASKS_PER_THREAD = 12
+_HEAD_START_SECONDS = 0.003
+_MOST_SETS_FROM_HEAD_START = 1_000_000
 
 
 def fpgrowth(
@@ -42,16 +44,20 @@ def fpgrowth(
     query = prepare(data, min_support, min_count, max_len, threads)
     tree, stats = _initial_tree(query)
     collector, local = OutlineCollector(query), threading.local()
-    codes = np.arange(query.n_frequent, dtype=np.int32)
+    # Most small jobs end within a head start, and never pay for tasks and threads.
+    grower = local.grower = _Grower(query, tree)
+    done, next_item = [collector.collect(grower.outline(0, query.n_frequent, _HEAD_START_SECONDS))], grower.next_item
+    if done[0].sizes.sum() > _MOST_SETS_FROM_HEAD_START:  # start again: only separate tasks are written in parallel
+        collector, done, next_item = OutlineCollector(query), [], 0
 
     def grow(span: tuple[int, int]) -> Outline:
         if not hasattr(local, "grower"):
-            local.grower = _Grower(query)
-        return collector.collect(local.grower.outline(tree, codes, *span))
+            local.grower = _Grower(query, tree)
+        return collector.collect(local.grower.outline(*span))
 
     # Later items have more sets below them, and go first so that the threads end together.
-    outlines = run_tasks(grow, _item_spans(tree, query.threads)[::-1], query.threads, "FP-growth")
-    return collector.itemsets(outlines[::-1], stats)
+    outlines = run_tasks(grow, _item_spans(tree, next_item, query.threads)[::-1], query.threads, "FP-growth")
+    return collector.itemsets(done + outlines[::-1], stats)
 
 
 def _initial_tree(query: Query) -> tuple[LinkedTree, Stats]:
@@ -61,50 +67,55 @@ def _initial_tree(query: Query) -> tuple[LinkedTree, Stats]:
     require_room_for_prefixes(trie, query)
     tree = build_tree(trie, rows)
     n_bytes = sum(column.nbytes for column in tree)
-    return tree, Stats(tree_nodes=len(tree.count), tree_bytes=n_bytes, tree_seconds=time.perf_counter() - started)
+    return tree, Stats(tree_nodes=len(tree.counts), tree_bytes=n_bytes, tree_seconds=time.perf_counter() - started)
 
 
-def _item_spans(tree: LinkedTree, threads: int) -> list[tuple[int, int]]:
-    n_nodes = len(tree.count)
-    n_tasks = threads * _TASKS_PER_THREAD if n_nodes > _NODES_WORTH_THREADS else 1
-    return weighted_spans(tree.header, 1 + n_nodes // n_tasks)
+def _item_spans(tree: LinkedTree, first_item: int, threads: int) -> list[tuple[int, int]]:
+    nodes = tree.header[first_item:] - tree.header[first_item]
+    pieces = weighted_spans(nodes, 1 + nodes[-1] // (threads * _TASKS_PER_THREAD))
+    return [(first_item + start, first_item + stop) for start, stop in pieces]
 
 
 class _Grower:
     """One thread's search. It recurses through the few wide trees, and leaves all the others to the kernel."""
 
-    def __init__(self, query: Query) -> None:
+    def __init__(self, query: Query, tree: LinkedTree) -> None:
         n_items = query.n_frequent
-        records = np.empty(_RECORDS_PER_CHUNK + n_items + 1, np.uint64)
-        self._work = kernels.Work(
-            query.min_count, query.max_len, new_tally(n_items), np.zeros(n_items, np.uint64), records
-        )
+        self._tree, self._codes = tree, np.arange(n_items, dtype=np.int32)
+        new_bit, records = np.zeros(n_items, np.uint64), np.empty(_RECORDS_PER_CHUNK + n_items + 1, np.uint64)
+        self._work = Work(query.min_count, query.max_len, new_tally(n_items), new_bit, records)
         self._new_number = np.zeros(n_items, np.int32)
         self._forest = new_forest(_FIRST_POOL_NODES)
+        self.next_item = 0
 
-    def outline(self, tree: LinkedTree, codes: Int32s, start: int, stop: int) -> Iterator[Words]:
-        """The outline of the sets whose last item is from `start` to `stop`, in chunks."""
-        n_records = yield from self._grow(tree, codes, 0, kernels.Place(start, 0, 0), stop)
-        yield self._work.records[:n_records].copy()
+    def outline(self, start: int, stop: int, seconds: float = math.inf) -> Iterator[Words]:
+        """The outline of the sets whose last item is from `start` to `stop`, in chunks.
+
+        After `seconds` it begins no further item; `next_item` tells where it ended.
+        """
+        end = yield from self._grow(self._tree, self._codes, Place(start, 0, 0), stop, time.perf_counter() + seconds)
+        self.next_item = end.item
+        yield self._work.records[: end.n_records].copy()
 
     def _grow(
-        self, tree: LinkedTree, codes: Int32s, depth: int, place: kernels.Place, stop: int
-    ) -> Generator[Words, None, int]:
-        """Yields the chunks that fill up, and returns the number of records in the next one."""
-        work = self._work
+        self, tree: LinkedTree, codes: Int32s, place: Place, stop: int, deadline: float = math.inf
+    ) -> Generator[Words, None, Place]:
+        """Yields the chunks of records that fill up, and returns where the search of this tree ended."""
+        work, depth = self._work, place.depth
         while place.item < stop or place.depth > depth:
             checkpoint()
             if place.n_records >= _RECORDS_PER_CHUNK:
                 yield work.records[: place.n_records].copy()
                 place = place._replace(n_records=0)
-            place, reason, size, n_climbed = kernels.search(tree, codes, depth, stop, place, self._forest, work)
-            if reason == kernels.NEEDS_NODES:
+            place, reason, size, n_climbed = search(tree, codes, depth, stop, place, self._forest, work)
+            if time.perf_counter() >= deadline:
+                stop = place.item
+            if reason == NEEDS_NODES:
                 self._forest = enlarged(self._forest, size)
-            elif reason == kernels.NEEDS_LINKED_TREE:
+            elif reason == NEEDS_LINKED_TREE:
                 kept = work.tally.items[:size]
                 paths = pattern_base(tree, place.item - 1, kept, n_climbed, self._new_number)
                 conditional = build_tree(build_trie(paths), paths)
-                start = kernels.Place(0, depth + 1, place.n_records)
-                n_records = yield from self._grow(conditional, codes[kept], depth + 1, start, size)
-                place = place._replace(n_records=n_records)
-        return place.n_records
+                end = yield from self._grow(conditional, codes[kept], Place(0, depth + 1, place.n_records), size)
+                place = place._replace(n_records=end.n_records)
+        return place

@@ -20,7 +20,7 @@ class LinkedTree(NamedTuple):
     """
 
     header: Int64s
-    count: Int32s
+    counts: Int32s
     mask: Words
     parent: Int32s  # the parent's row in `links`, or 0 if it is in the mask
     links: Int32s
@@ -43,13 +43,13 @@ def _expand(
 ) -> int:
     """Give each item of some of the trie's labels a node of its own. Returns the number of links so far."""
     for branch in range(start, stop):
-        above, count, mask = last_link[trie.parent[branch]], trie.count[branch], trie.mask[branch]
+        above, count, mask = last_link[trie.parent[branch]], trie.counts[branch], trie.mask[branch]
         first, end = label_range(trie, items, branch)
         for entry in range(first, end):
             item = np.uint32(items[entry])
             node = np.uint64(cursors[item])
             cursors[item] += 1
-            tree.count[node], tree.parent[node], tree.mask[node] = count, above, mask & below(item)
+            tree.counts[node], tree.parent[node], tree.mask[node] = count, above, mask & below(item)
             if item >= MASK_ITEMS:
                 tree.links[n_links, 0], tree.links[n_links, 1] = item, above
                 above, n_links = n_links, n_links + 1
@@ -62,8 +62,9 @@ def tally_paths(tree: LinkedTree, item: int, min_count: int, tally: Tally) -> tu
     """Count the items above the item's nodes. Returns its own count, the frequent ones and the links climbed."""
     support, n_seen, n_climbed = 0, 0, 0
     for node in range(np.uint64(tree.header[item]), np.uint64(tree.header[item + 1])):
-        prefetch(tree.links, 2 * np.int64(tree.parent[min(np.int64(node) + LOOK_AHEAD, len(tree.parent) - 1)]))
-        weight, link = tree.count[node], np.uint32(tree.parent[node])
+        if node + LOOK_AHEAD < len(tree.parent):
+            prefetch(tree.links, 2 * tree.parent[node + LOOK_AHEAD])
+        weight, link = tree.counts[node], np.uint32(tree.parent[node])
         support += weight
         tally_mask(tally, tree.mask[node], item, weight)
         while link:
@@ -105,4 +106,4 @@ def pattern_base(tree: LinkedTree, item: int, kept: Int32s, n_climbed: int, new_
         offsets[path] = start
     for old in kept:
         new_number[old] = 0
-    return Rows(offsets, items, tree.count[first : first + n_paths], len(kept))
+    return Rows(offsets, items, tree.counts[first : first + n_paths], len(kept))

@@ -22,7 +22,7 @@ class Forest(NamedTuple):
     """The tree at each depth has the nodes `first[depth, x]` up to `end[depth, x]` for its item x."""
 
     path: Words
-    count: Int32s
+    counts: Int32s
     first: Int64s
     end: Int64s
     codes: Int32s  # [depth, x]: the item's code in the data
@@ -43,8 +43,8 @@ def new_forest(n_nodes: int) -> Forest:
 def enlarged(forest: Forest, n_nodes: int) -> Forest:
     """The same trees in a pool of at least `n_nodes`."""
     path, count = np.empty(2 * n_nodes, np.uint64), np.empty(2 * n_nodes, np.int32)
-    path[: len(forest.path)], count[: len(forest.count)] = forest.path, forest.count
-    return forest._replace(path=path, count=count)
+    path[: len(forest.path)], count[: len(forest.counts)] = forest.path, forest.counts
+    return forest._replace(path=path, counts=count)
 
 
 @helper
@@ -68,10 +68,10 @@ def add_path(forest: Forest, depth: int, path: np.uint64, weight: int) -> None:
     hashed = bit(_DIRECT_BITS) + (path * _SPREAD >> np.uint64(64 - _HASH_BITS))
     slot, item = path if path < bit(_DIRECT_BITS) else hashed, np.uint64(highest_bit(path))
     first, end, node = forest.first[depth, item], forest.end[depth, item], forest.recent[slot]
-    forest.path[np.uint64(end)], forest.count[np.uint64(end)] = path, 0
+    forest.path[np.uint64(end)], forest.counts[np.uint64(end)] = path, 0
     node = node if np.uint64(node - first) < np.uint64(end - first) else end
     node = node if forest.path[np.uint64(node)] == path else end
-    forest.count[np.uint64(node)] += weight
+    forest.counts[np.uint64(node)] += weight
     forest.end[depth, item], forest.recent[slot] = end + (node == end), node
 
 
@@ -82,4 +82,4 @@ def add_ancestors(forest: Forest, depth: int, n_items: int) -> None:
         for node in range(np.uint64(forest.first[depth, item]), np.uint64(forest.end[depth, item])):
             parent = forest.path[node] ^ bit(item)
             if parent:
-                add_path(forest, depth, parent, forest.count[node])
+                add_path(forest, depth, parent, forest.counts[node])

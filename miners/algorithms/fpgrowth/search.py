@@ -16,7 +16,7 @@ from miners.runtime.jit import helper, kernel
 # Why the kernel stopped: it is finished or has worked long enough, or it needs something from its caller.
 PAUSED, NEEDS_NODES, NEEDS_LINKED_TREE = range(3)
 
-_STEPS_PER_CALL = 10_000_000
+_STEPS_PER_CALL = 1_000_000
 
 
 class Work(NamedTuple):
@@ -75,8 +75,8 @@ def _adopt_items(forest: Forest, depth: int, tally: Tally, n_items: int, codes: 
 def _tally_packed(forest: Forest, first: int, end: int, item: int, work: Work) -> tuple[int, int]:
     support, earlier = 0, below(item)
     for node in range(np.uint64(first), np.uint64(end)):
-        support += forest.count[node]
-        tally_mask(work.tally, forest.path[node] & earlier, item, forest.count[node])
+        support += forest.counts[node]
+        tally_mask(work.tally, forest.path[node] & earlier, item, forest.counts[node])
     return support, take_frequent(work.tally, item, 0, work.min_count)
 
 
@@ -85,7 +85,7 @@ def _project_packed(forest: Forest, first: int, end: int, kept: np.uint64, depth
     for node in range(np.uint64(first), np.uint64(end)):
         path = renumbered(forest.path[node], kept)
         if path:
-            add_path(forest, depth, path, forest.count[node])
+            add_path(forest, depth, path, forest.counts[node])
 
 
 @helper
@@ -99,7 +99,7 @@ def _project_linked(tree: LinkedTree, item: int, kept: np.uint64, forest: Forest
         if needs_links:
             path |= linked_mask(tree, node, work.new_bit)
         if path:
-            add_path(forest, depth, path, tree.count[node])
+            add_path(forest, depth, path, tree.counts[node])
     for old in items:
         work.new_bit[old] = 0
 

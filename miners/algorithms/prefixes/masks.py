@@ -7,11 +7,14 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
+from miners.runtime.arrays import Int32s
 from miners.runtime.intrinsics import _address, can_extract_bits, extract_bits, intrinsic, popcount
 from miners.runtime.jit import helper
 
 MASK_ITEMS = 64
 LANES = 8
+
+Index = int | np.integer[Any]  # hot loops index by unsigned numbers, which need no check for a negative
 
 ONE = np.uint64(1)
 LANE_SHIFT = np.uint64(LANES)
@@ -24,12 +27,12 @@ _POSITIONS = np.argsort(_SELECTED.reshape(-1, LANES), kind="stable").astype(np.i
 
 
 @helper
-def bit(item: int) -> np.uint64:
+def bit(item: Index) -> np.uint64:
     return ONE << np.uint64(item)
 
 
 @helper
-def below(item: int) -> np.uint64:
+def below(item: Index) -> np.uint64:
     """The mask of the items before `item`."""
     return bit(item) - ONE if item < MASK_ITEMS else ~np.uint64(0)
 
@@ -77,13 +80,13 @@ _store_sums = _lane_operation(lambda builder, old, offsets, values: builder.add(
 
 
 @helper
-def add_to_lanes(counts: Any, first: int, bits: np.uint64, amount: int) -> None:
+def add_to_lanes(counts: Int32s, first: Index, bits: np.uint64, amount: int) -> None:
     """Add `amount` to `counts[first + i]` for each bit i of the low byte. All eight counts must exist."""
     _add_masked(counts, first, _SELECTED, (np.int64(bits) & 255) * LANES, amount)
 
 
 @helper
-def append_lanes(values: Any, end: int, bits: np.uint64, first: int) -> int:
+def append_lanes(values: Int32s, end: int, bits: np.uint64, first: int) -> int:
     """Append `first + i` for each bit i of the low byte, and return the new end. Needs room for eight."""
     _store_sums(values, end, _POSITIONS, (np.int64(bits) & 255) * LANES, first)
     return end + popcount(bits & np.uint64(255))  # type: ignore[no-any-return]

@@ -12,7 +12,7 @@ _LENGTHS_SUMMED = 40  # enough to pass any budget, and few enough for the sum to
 
 def require_room_for_prefixes(trie: Trie, query: Query, n_common: int = 0) -> None:
     """Refuse if the longest frequent prefix has too many subsets, leaving out those of the first `n_common` items."""
-    longest = int(trie.length.max(initial=0, where=trie.count >= query.min_count))
+    longest = int(trie.length.max(initial=0, where=trie.counts >= query.min_count))
     lengths = range(1, min(longest, query.max_len, _LENGTHS_SUMMED) + 1)
     sizes = [float(comb(longest, length) - comb(min(longest, n_common), length)) for length in lengths]
     require_room(Budget(), sizes, query.n_frequent)

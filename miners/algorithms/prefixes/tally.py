@@ -50,10 +50,10 @@ def take_frequent(tally: Tally, bound: int, n_seen: int, min_count: int) -> int:
         n_masked += total >= min_count
     n_frequent = n_masked
     for seen in range(np.uint64(MASK_ITEMS), np.uint64(MASK_ITEMS + n_seen)):
-        item = np.uint32(items[seen])
-        is_frequent = counts[item] >= min_count
-        items[np.uint64(n_frequent)] = item
-        counts[item] *= is_frequent
+        unmasked = np.uint32(items[seen])
+        is_frequent = counts[unmasked] >= min_count
+        items[np.uint64(n_frequent)] = unmasked
+        counts[unmasked] *= is_frequent
         n_frequent += is_frequent
     sort_range(items, n_masked, n_frequent)
     for position in range(n_masked, n_frequent):

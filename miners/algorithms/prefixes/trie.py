@@ -30,13 +30,13 @@ class Rows(NamedTuple):
 class Trie(NamedTuple):
     """Nodes in pre-order, with the root at 0 and a one-item node under it for each first item.
 
-    A node's set is the `length` items from `start` in the rows' items, and `count` records begin with that set.
+    A node's set is the `length` items from `start` in the rows' items, and `counts[node]` records begin with that set.
     """
 
     parent: Int32s
     start: Int64s
     length: Int32s
-    count: Int32s
+    counts: Int32s
     mask: Words  # the set's items below 64
 
 
@@ -82,7 +82,7 @@ def _allocate(rows: Rows) -> tuple[Trie, _Sort]:
 def _item_at(rows: Rows, row: int, depth: int) -> int:
     entry = rows.offsets[np.uint64(row)] + depth
     is_inside = entry < rows.offsets[np.uint64(row + 1)]
-    return min(rows.items[np.uint64(entry)], rows.n_items) if is_inside else rows.n_items  # type: ignore[no-any-return]
+    return min(rows.items[np.uint64(entry)], rows.n_items) if is_inside else rows.n_items
 
 
 @helper
@@ -186,7 +186,7 @@ def _add_nodes(rows: Rows, trie: Trie, sort: _Sort, node: int, n_groups: int) ->
             if end - first <= _ROWS_TO_PREFETCH:
                 prefetch(rows.items, rows.offsets[row + 1] - 1)
         trie.parent[node], trie.start[node], trie.length[node] = parent, rows.offsets[sort.order[first]], length
-        trie.count[node], trie.mask[node] = count, mask
+        trie.counts[node], trie.mask[node] = count, mask
         if end - first > 1 or depth <= 1:
             n_groups = _split(sort, first, end, rows.n_items, node, n_groups)
         node += 1

@@ -13,6 +13,7 @@ from miners.algorithms.prefixes.masks import (
     LANES,
     MASK_ITEMS,
     ONE,
+    Index,
     add_to_lanes,
     append_lanes,
     below,
@@ -63,7 +64,7 @@ def _look_ahead(table: PTable, position: int, top: int) -> None:
 
 
 @helper
-def _tail_before(table: PTable, row: int, top: int) -> tuple[np.uint64, np.uint64]:
+def _tail_before(table: PTable, row: Index, top: int) -> tuple[np.uint64, np.uint64]:
     """Where the row's unmasked items before `top` begin and end. The row holds `top`."""
     if top <= MASK_ITEMS:
         return np.uint64(0), np.uint64(0)
@@ -90,9 +91,10 @@ def count_pairs(
             amount = table.interim_count[row]
             tally_mask(tally, table.mask[row] & earlier, top, amount)
             first, end = _tail_before(table, row, top)
-            for entry in range(first, end):
-                n_seen = tally_item(tally, table.tail_items[entry], amount, n_seen)
-            steps += LANES + np.int64(end - first)
+            tail = table.tail_items[first:end]
+            for item in tail:
+                n_seen = tally_item(tally, item, amount, n_seen)
+            steps += LANES + len(tail)
         for found in range(take_frequent(tally, top, n_seen, min_count)):
             pairs.item[n_pairs], pairs.parent[n_pairs], counts[n_pairs] = tally.items[found], top, tally.totals[found]
             n_pairs += 1
@@ -105,7 +107,7 @@ def _reach_masked(tree: TTree, reached: Int32s, first: int, end: int, mask: np.u
     """Append the children, for the items of `mask`, of `reached[first:end]`. Returns the new end."""
     for position in range(np.uint64(first), np.uint64(end)):
         node = np.uint32(reached[position])
-        chosen, child = renumbered(mask, tree.child_mask[node]), np.int64(tree.first_child[node])
+        chosen, child = renumbered(mask, tree.child_mask[node]), tree.first_child[node]
         while True:
             end = append_lanes(reached, end, chosen, child)
             chosen, child = chosen >> LANE_SHIFT, child + LANES

@@ -20,7 +20,8 @@ def common_parts(levels: list[Level], n_common: int, item_counts: Int64s, passes
 
 def _second_tree(levels: list[Level], n_common: int, n_items: int) -> tuple[list[Tier], list[Ints]]:
     """A part stays frequent with any one of its scarce items, so the sets with just one hold all the parts."""
-    tiers, parts = [top_tier(n_items)], []
+    tiers = [top_tier(n_items)]
+    parts: list[Ints] = []
     # A node's key is made of its parent's position and its item, so that sorted keys are in the canonical order.
     keys_by_length = [np.arange(n_items)]
     for sets, _ in levels[1:]:

@@ -59,7 +59,7 @@ class Passes:
             levels.append(Level(sets.astype(code_type(n_items)), counts))
             self._n_nodes += len(sets)
             self._n_bytes += 2 * levels[-1].sets.nbytes + len(sets) * _BYTES_PER_NODE
-            self._require_room_ahead(Level(sets, counts), tier, parent_counts)
+            self._require_room_ahead(sets, counts, tier, parent_counts)
         return levels
 
     def count(self, tiers: Sequence[Tier], shortest: int) -> Int32s:
@@ -147,13 +147,13 @@ class Passes:
         run_tasks(lambda span: ttree.extend_sets(sets, tier, *span, longer), tasks, self._query.threads)
         return longer
 
-    def _require_room_ahead(self, level: Level, tier: Tier, parent_counts: Ints) -> None:
+    def _require_room_ahead(self, sets: Int32s, counts: Ints, tier: Tier, parent_counts: Ints) -> None:
         """Refuse now if the sets that later passes are sure to find will not fit."""
-        length = level.sets.shape[1]
+        length = sets.shape[1]
         sure = np.zeros(min(self._query.max_len - length + 1, _LENGTHS_FORECAST))
         min_counts = np.full(self._query.n_frequent, self._query.min_count)
-        counts, parent_counts = level.counts.astype(np.int64), parent_counts.astype(np.int64)
-        add_sure_sets(level.sets, counts, tier.parent.reshape(-1, 1), parent_counts, min_counts, sure)
+        counts, parent_counts = counts.astype(np.int64), parent_counts.astype(np.int64)
+        add_sure_sets(sets, counts, tier.parent.reshape(-1, 1), parent_counts, min_counts, sure)
         self._require_room(sure[1:].sum(), length + 1, "itemsets")
 
     def _require_room(self, n_new: float, length: int, what: str) -> None:

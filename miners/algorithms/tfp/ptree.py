@@ -29,7 +29,7 @@ def build_table(trie: Trie, rows: Rows) -> PTable:
     starts = label_starts(trie, rows)
     tail_starts = np.concatenate([[0], np.cumsum(trie.length - np.bitwise_count(trie.mask), dtype=np.int64)])
     tail_items, by_label = np.empty(tail_starts[-1], np.int32), np.empty(starts[-1], np.int32)
-    table = PTable(trie.mask.copy(), tail_starts, tail_items, trie.parent.copy(), trie.count.copy(), starts, by_label)
+    table = PTable(trie.mask.copy(), tail_starts, tail_items, trie.parent.copy(), trie.counts.copy(), starts, by_label)
     cursors = starts.copy()
     for start, stop in node_spans(trie):
         _fill_rows(trie, rows.items, start, stop, table, cursors)

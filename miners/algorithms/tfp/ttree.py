@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from miners.algorithms.prefixes.masks import MASK_ITEMS, ONE, below, bit
+from miners.algorithms.prefixes.masks import MASK_ITEMS, ONE, Index, below, bit
 from miners.runtime.arrays import Int32s, Int64s, Words
 from miners.runtime.intrinsics import lowest_bit, popcount
 from miners.runtime.jit import helper, kernel
@@ -88,7 +88,7 @@ def _find_children(tree: TTree, n_top: int) -> None:
 
 
 @helper
-def first_unmasked_child(tree: TTree, node: int) -> int:
+def first_unmasked_child(tree: TTree, node: Index) -> int:
     return tree.first_child[np.uint32(node)] + popcount(tree.child_mask[np.uint32(node)])  # type: ignore[no-any-return]
 
 
@@ -107,7 +107,7 @@ def _child(tree: TTree, node: int, item: int) -> int:
     if item < MASK_ITEMS:
         mask = tree.child_mask[np.uint32(node)]
         return tree.first_child[np.uint32(node)] + popcount(mask & below(item)) if mask & bit(item) else -1
-    end = np.int64(tree.first_child[node + 1])
+    end = tree.first_child[node + 1]
     child = _seek(tree, first_unmasked_child(tree, node), end, item)
     return child if child < end and tree.item[child] == item else -1
 
@@ -115,7 +115,7 @@ def _child(tree: TTree, node: int, item: int) -> int:
 @helper
 def _keep_children_of(tree: TTree, node: int, items: Int32s, first: int, end: int) -> int:
     """Keep those of the ascending unmasked `items[first:end]` that the node has children for. Returns their end."""
-    child, children_end, kept = first_unmasked_child(tree, node), np.int64(tree.first_child[node + 1]), first
+    child, children_end, kept = first_unmasked_child(tree, node), tree.first_child[node + 1], first
     is_search_quicker = children_end - child > 8 * (end - first)
     for position in range(np.uint64(first), np.uint64(end)):
         item = items[np.uint64(kept)] = items[position]
@@ -158,7 +158,7 @@ def _add_children(tree: TTree, node: int, path: Int32s, check: CommonCheck, item
         if omitted == 0 and path[1] < check.n_common:
             mask = _frequent_with(path, mask, check) if len(check.totals) else mask
             break
-        subset = np.int64(above if omitted else path[1])
+        subset = above if omitted else path[1]
         for depth in range(omitted + 1 if omitted else 2, length):
             subset = _child(tree, subset, path[depth])
             if subset < 0:  # it had no frequent children, and was dropped as a dead end
