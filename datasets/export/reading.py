@@ -22,7 +22,7 @@ from miners.rules.result import SPORADIC_KINDS, Rules
 from miners.runtime.memory import Budget
 
 _BLOCK_BYTES = 1 << 24  # also the longest line
-_MEMORY_PER_TEXT_BYTE, _MEMORY_PER_PARQUET_VALUE = 4, 24
+_MEMORY_PER_TEXT_BYTE, _MEMORY_PER_PARQUET_VALUE = 8, 48
 _FIMI_LINE = r"^(?P<itemsets>.*)\((?P<count>\d+)\)$"
 
 

@@ -92,7 +92,7 @@ def _csv_lines(batch: Any, spelled: Any) -> Any:
 
 def _fimi_label(label: Hashable) -> str:
     text = item_labels.text(label)
-    if not re.fullmatch(r'[^\s,;"]+', text):
+    if not (text.isprintable() and re.fullmatch(r'[^ ,;|"]+', text)):
         raise InputError(f"FIMI's form cannot hold the item {text!r}: {_OTHER_FORMATS}")
     return text
 

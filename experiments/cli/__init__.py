@@ -1,5 +1,7 @@
 """The `miners` command. Each subcommand imports its libraries in its own body, so that `--help` is instant."""
 
+import atexit
+import gc
 import io
 import os
 import signal
@@ -10,13 +12,14 @@ from typing import NoReturn
 import typer
 
 from miners.errors import MinersError
-from miners.experiments.cli import compare, data, itemsets, rules
+from miners.experiments.cli import compare, data, itemsets, reproduce, rules
 from miners.experiments.cli.options import Command
 from miners.experiments.cli.terminal import note, with_option_names
 
 COMMANDS: list[Command] = [
     itemsets.itemsets,
     rules.rules,
+    reproduce.reproduce,
     compare.compare,
     compare.plot,
     compare.algorithms,
@@ -54,6 +57,9 @@ def _fail(message: str, status: int = 1) -> int:
 def main() -> NoReturn:
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that drafts are removed
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # unused here, and slow to start
+    # Sweeping the libraries' objects for cycles, as they load and again at exit, takes a quarter of a small job.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A closed pipe then shows while Typer can end quietly, and a label the terminal cannot show is escaped.
         sys.stdout.reconfigure(line_buffering=True, errors="backslashreplace")

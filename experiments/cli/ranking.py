@@ -36,11 +36,8 @@ class Ranking(OptionGroup):
         for measure, low, high in map(_parse_condition, [*(self.where or []), *significant]):
             lowest, highest = self.ranges.get(measure, _ANY_VALUE)
             self.ranges[measure] = max(low, lowest), min(high, highest)
-        self._named = [self.by, *self.ranges]
-        self.statistics |= self.n_tests is not None or any(name in _STATISTICS for name in self._named)
-
-    def shown_measures(self) -> list[str]:
-        return self._named + (_STATISTICS[1:] if self.statistics else [])
+        self.shown_measures = [self.by, *self.ranges, *(_STATISTICS[1:] if self.statistics else [])]
+        self.statistics |= self.n_tests is not None or any(name in _STATISTICS for name in self.shown_measures)
 
     def pushed_down(self) -> dict[str, Any]:
         """The criteria that the search applies itself: none if p-values are adjusted, which takes all the rules."""

@@ -67,7 +67,7 @@ def rules(
         print("Lower the support or the confidence, or loosen a filter.")
         run.suggest_supports()
     elif show:
-        _print_rules(found.top(show, ranking.by, ranking.ascending), ranking.shown_measures())
+        _print_rules(found.top(show, ranking.by, ranking.ascending), ranking.shown_measures)
     print_remainder(len(found), show, "rule", out)
 
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from miners.display import printable as printable
 
-_LEAST_TEXT_WIDTH = 14
+_LEAST_TEXT_WIDTH = 12
 # The library's keywords that are also options, where they stand as words and not within a quoted name or a path.
 _KEYWORD = re.compile(
     r"(?<![\w'\"/-])((?:min|max)_(?:support|count|len|confidence|similarity|relative_support|antecedent_len|"
@@ -46,13 +46,16 @@ def print_rows(headings: Sequence[str], rows: Sequence[Sequence[str]], text_colu
     from rich.console import Console
     from rich.table import Column, Table
 
+    width = sys.maxsize
+    if sys.stdout.isatty():
+        headings = [heading.replace("_", "\n") for heading in headings]
+        # Rich would cut numbers short to fit a narrow terminal.
+        widths = [max(map(len, [*name.splitlines(), *cells])) for name, *cells in zip(headings, *rows, strict=True)]
+        least = _LEAST_TEXT_WIDTH * text_columns + sum(widths[text_columns:]) + 2 * len(headings)
+        width = max(shutil.get_terminal_size().columns, least)
     columns = [Column(name, overflow="fold") for name in headings[:text_columns]]
     columns += [Column(name, justify="right", no_wrap=True) for name in headings[text_columns:]]
     table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for row in rows:
         table.add_row(*row)
-    # Rich would cut numbers short to fit a narrow terminal.
-    number_widths = [max(map(len, cells)) for cells in zip(headings, *rows, strict=True)][text_columns:]
-    least_width = sum(number_widths) + 2 * len(headings) + _LEAST_TEXT_WIDTH * text_columns
-    width = max(shutil.get_terminal_size().columns, least_width) if sys.stdout.isatty() else sys.maxsize
     Console(width=width, markup=False, emoji=False, highlight=False).print(table)

@@ -142,6 +142,7 @@ def test_generated_data_comes_back_without_options(tmp_path, monkeypatch, extens
     [
         (lambda: sets_of(AWKWARD), "out.dat", "cannot hold the item 'nuts, salted'"),
         (lambda: sets_of(AWKWARD).rules(1), "out.dat", "must end in one of .csv, .jsonl, .parquet$"),
+        (lambda: miners.Transactions.from_baskets([["a|b"]]), "out.dat", "cannot hold"),
         (lambda: sets_of([1, "1"]), "out.csv", "same text"),
         (lambda: sets_of([1]).to_frame(), "out.csv", "not DataFrame"),
         (lambda: miners.Transactions.from_baskets([["a"], []]), "out.csv", "empty basket"),
