@@ -43,12 +43,12 @@ def _without_formula_guards(cells: Cells) -> Cells:
 
 def read_baskets(cells: Cells, top: Top, options: ReadOptions) -> Reading:
     options.require_fit("baskets")
-    has_header = is_basket_header(cells.sample(), top) if options.header is None else options.header
-    notes = [f"took line {cells.lines[top.row]} for a header"] if has_header else []
-    if has_header:
-        cells = cells.rows(top.row + 1)
-    if has_header or options.columns is not None or options.ignore is not None:
-        names = top.texts if has_header else []
+    header = _find_header(cells.sample(), top, options.header)
+    notes = [f"took line {cells.lines[header.row]} for a header"] if header else []
+    if header:
+        cells = cells.rows(header.row + 1)
+    if header or options.columns is not None or options.ignore is not None:
+        names = header.texts if header else []
         names = [*names, *map(str, range(len(names) + 1, int(cells.widths.max(initial=0)) + 1))]
         kept = _item_positions(names, options)
         if len(kept) < len(names):
@@ -56,6 +56,14 @@ def read_baskets(cells: Cells, top: Top, options: ReadOptions) -> Reading:
             cells = replace(cells, codes=np.where(np.isin(positions, kept), cells.codes, np.int32(MISSING)))
             notes.append(f"left out column {listed([names[at] for at in sorted(set(range(len(names))) - set(kept))])}")
     return Reading(transactions_of(_without_formula_guards(cells)), "baskets", notes)
+
+
+def _find_header(sample: Cells, top: Top, has_header: bool | None) -> Top | None:
+    """Above ragged rows, a header need not be the first full row."""
+    first = Top(0, sample.row_texts(0), 0)
+    if has_header is not None:
+        return first if has_header else None
+    return next((row for row in (top, first) if is_basket_header(sample, row)), None)
 
 
 def _item_positions(names: list[str], options: ReadOptions) -> list[int]:
@@ -128,10 +136,11 @@ def _require_items_in_first_column(sample: Cells) -> None:
     first, others = body.column(0), np.delete(body.codes, body.offsets[:-1])
     others = np.unique(others[others != MISSING])
     first_texts = body.texts_of(first[first != MISSING])
-    is_numbered = matching(first_texts, r"\d").all()
     values = as_values(first_texts)
     counts_up = values.dtype != object and bool((np.diff(values) == 1).all())
-    if counts_up or (not np.isin(first, others).any() and (is_numbered or len(body) >= 20)):
+    stands_apart = not np.isin(first, others).any() and np.mean(body.count_per_row(body.codes != MISSING) > 1) > 0.9
+    is_varied = len(body) >= 20 and (2 * len(np.unique(first)) > len(body) or np.ptp(body.widths) == 0)
+    if counts_up or (stands_apart and (is_varied or matching(first_texts, r"\d").all())):
         raise unclear_layout("the first column may hold IDs and not items (if so, add --ignore 1)")
 
 

@@ -30,7 +30,7 @@ def read_grid(grid: Grid, layout: str, options: ReadOptions) -> Reading:
     chosen = grid.select(options.columns, options.ignore)
     kept = chosen if options.columns is not None else without_row_names(chosen, layout)
     reading = _read_onehot(kept, options.missing) if layout == "onehot" else _read_table(kept, options)
-    if left_out := [name for name in chosen.names if name not in kept.names]:
+    if left_out := sorted(set(chosen.names) - set(kept.names), key=str):
         reading.notes.append(f"left out the row names in column {listed(left_out)}")
     return reading
 

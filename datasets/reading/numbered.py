@@ -90,13 +90,15 @@ def _require_baskets(sample: Cells) -> None:
         return
     if _lists_items_after_their_count(sample):
         raise InputError("this may be the output of IBM's generator: give --format ibm, or --layout baskets")
-    if (widths != widths[0]).any():
+    if (widths != widths[0]).any() or MISSING in sample.codes:
         return
     first_column = sample.column(0)
     n_runs = 1 + np.count_nonzero(np.diff(first_column))
-    if widths[0] <= 3 and 1 < n_runs == len(np.unique(first_column)) < len(sample):
+    numbers = as_values(sample.texts_of(sample.codes)).reshape(len(sample), -1)
+    has_key_columns = widths[0] == 2 or (widths[0] == 3 and not (numbers[:, 1:] > numbers[:, :-1]).all())
+    if has_key_columns and 1 < n_runs == len(np.unique(first_column)) < len(sample):
         raise unclear_layout("the first number of each line may be its transaction", ["baskets", "long"])
-    rows = np.sort(sample.codes.reshape(len(sample), -1))
+    rows = np.sort(numbers)
     if np.mean((rows[:, 1:] == rows[:, :-1]).any(axis=1)) > 0.5:
         raise unclear_layout("lines of one length repeat their numbers", ["baskets", "onehot", "table"])
 

@@ -22,6 +22,8 @@ STANDARD_INPUT = "-"
 BLOCK_CHARACTERS = 1 << 20
 LONGEST_LINE = 1 << 28  # in characters
 
+_ENCRYPTED = 1  # a flag of a zip archive's member
+
 
 @contextlib.contextmanager
 def _open_only_member(path: Path) -> Iterator[IO[bytes]]:
@@ -33,6 +35,8 @@ def _only_member(archive: zipfile.ZipFile) -> str:
     names = [name for name in archive.namelist() if not name.endswith("/") and not name.startswith("__MACOSX/")]
     if len(names) != 1:
         raise InputError(f"the archive holds {len(names)} files; unpack the one to read")
+    if archive.getinfo(names[0]).flag_bits & _ENCRYPTED:
+        raise InputError("the archive needs a password; unpack it first")
     return names[0]
 
 

@@ -37,7 +37,13 @@ def read_typed(stream: IO[bytes], format: str, layout: str | None, options: Read
 
 
 def _open_json(stream: IO[bytes]) -> _Source:
-    table = pyarrow.json.read_json(stream)
+    content = stream.read()
+    table = pyarrow.json.read_json(pa.BufferReader(content)) if content.strip() else pa.table({})
+    # Arrow takes text that looks like a date for one, but labels stay as they were written.
+    as_text = {pa.timestamp("s"): pa.string(), pa.list_(pa.timestamp("s")): pa.list_(pa.string())}
+    if as_text.keys() & table.schema.types:
+        schema = pa.schema([field.with_type(as_text.get(field.type, field.type)) for field in table.schema])
+        table = pyarrow.json.read_json(pa.BufferReader(content), None, pyarrow.json.ParseOptions(schema))
     return _Source(table.slice(0, SAMPLE_ROWS), len(table), table.column)
 
 
@@ -58,6 +64,8 @@ def _open_parquet(stream: IO[bytes]) -> _Source:
 
 
 def _read(source: _Source, layout: str | None, options: ReadOptions) -> Reading:
+    if not source.n_rows:
+        return Reading(Transactions.from_baskets([]), layout or "baskets")
     schema = source.sample.schema
     names = [name for name in schema.names if not name.startswith("__index_level_")]
     grid = _grid(names, source.n_rows, source.load)
@@ -73,8 +81,6 @@ def _read(source: _Source, layout: str | None, options: ReadOptions) -> Reading:
             return read_listed_baskets(grid.column(chosen[0]))
         data = Transactions.from_baskets(source.load(str(chosen[0])))
         return Reading(data, "baskets", [f"items from column {listed(chosen)}"])
-    if layout is None and not source.n_rows:
-        return Reading(Transactions.from_baskets([]), "baskets")
     layout = layout or layout_of_grid(_grid(names, len(source.sample), source.sample.column), options)
     if layout is None:
         raise unclear_layout(f"the columns {listed(names)} fit more than one")

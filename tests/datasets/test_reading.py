@@ -91,6 +91,9 @@ def test_summary(saved):
         ("p,q\n\np,q\np\n", {}, [{"p", "q"}, {"p", "q"}, {"p"}]),
         ("k,k,k,j\nj\n", {}, [{"k", "j"}, {"j"}]),
         ("p,\nq,\np,q\n", {}, [{"p"}, {"q"}, {"p", "q"}]),
+        ("p,q\n" * 7 + "r\n" * 93, {}, [{"p", "q"}] * 7 + [{"r"}] * 93),
+        ("Items\n" + BASKETS, {}, SHOP),
+        ("Bought\na\na,b\na,b\n", {"header": True}, [{"a"}, {"a", "b"}, {"a", "b"}]),
         ("p\nq\n", {}, [{"p"}, {"q"}]),
         ("NA,None,a\nnull\n?,NA\n", {}, [{"NA", "None", "a"}, {"null"}, {"?", "NA"}]),
         ('"nuts, salted",thé,007,\'=1+1\n7\n', {}, [{"nuts, salted", "thé", "007", "=1+1"}, {"7"}]),
@@ -182,6 +185,7 @@ IBM = "".join(f"{customer:10} {customer:10} {item:10}\n" for customer, item in [
     ("text", "options", "expected"),
     [
         ("1 2 3 \n\n2\t10\n", {}, [{1, 2, 3}, {2, 10}]),
+        ("1 2 3\n1 2 4\n2 3 4\n", {}, [{1, 2, 3}, {1, 2, 4}, {2, 3, 4}]),
         ("1 3\n2 3\n1 4\n", {}, [{1, 3}, {2, 3}, {1, 4}]),
         ("1 2\n1 3\n2 3\n", {"layout": "baskets"}, [{1, 2}, {1, 3}, {2, 3}]),
         ("1 2\n1 3\n2 3\n", {"layout": "long"}, [{2, 3}, {3}]),
