@@ -1,6 +1,7 @@
 """Similar pairs of items by min-hashing (Cohen and others, "Finding Interesting Associations without Support
 Pruning", 2001): sign the items, band the signatures, and check the pairs that agree in a band."""
 
+import dataclasses
 import math
 import threading
 from numbers import Integral
@@ -9,7 +10,7 @@ import numpy as np
 
 from miners.algorithms.levelwise.counting import count_sets
 from miners.algorithms.levelwise.minimums import shares_of
-from miners.algorithms.minhash_kernels import band_keys, list_new_pairs, lower_signatures
+from miners.algorithms.minhash_kernels import band_keys, list_new_pairs, lower_signatures, pairs_before
 from miners.errors import InputError
 from miners.itemsets import Itemsets, Level
 from miners.query import Data, Query, prepare
@@ -25,6 +26,7 @@ _USUAL_HASHES = 256
 _WIDEST_BAND = 8
 _HASHES_PER_SCAN = 32
 _STEPS_PER_CALL = 2_000_000
+_ENTRIES_WORTH_THREADS = 10_000
 _BYTES_PER_CANDIDATE = 64  # while it is sorted, counted and judged
 _WAYS_OUT = "raise min_similarity or min_count"
 
@@ -51,6 +53,8 @@ def similar_pairs(
     if not isinstance(seed, Integral) or seed < 0:
         raise InputError(f"seed must be a whole number from 0, not {seed!r}")
     query = prepare(data, min_support, 1 if min_support is None and min_count is None else min_count, max_len, threads)
+    if len(query.data.items) < _ENTRIES_WORTH_THREADS:
+        query = dataclasses.replace(query, threads=1)
     rows, item_counts = query.data, query.data.item_counts[: query.n_frequent]
     pairs = np.empty((0, 2), np.int32)
     if query.max_len > 1:
@@ -117,9 +121,7 @@ def _candidates(keys: Ints, item_counts: Int64s, least_partner_counts: Int64s, t
     def pairs_of_band(band: int) -> list[Int64s]:
         nonlocal n_found
         by_key = np.sort(keys[band].astype(np.int64) << 31 | codes)
-        starts_bucket = np.diff(by_key >> 31, prepend=-1) != 0
-        earlier_in_bucket = codes - np.maximum.accumulate(codes * starts_bucket)
-        work, found = np.concatenate([[0], earlier_in_bucket.cumsum()]), []
+        work, found = pairs_before(by_key), []
         for start, stop in weighted_spans(work, _STEPS_PER_CALL):
             checkpoint()
             room = np.empty(work[stop] - work[start], np.int64)

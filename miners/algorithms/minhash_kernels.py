@@ -4,6 +4,7 @@ import numpy as np
 
 from miners.digest import mix
 from miners.runtime.arrays import Int32s, Int64s, Ints
+from miners.runtime.intrinsics import prefetch
 from miners.runtime.jit import helper, kernel
 
 _CODE_MASK = 2**31 - 1
@@ -26,6 +27,9 @@ def lower_signatures(offsets: Int64s, items: Int32s, start: int, stop: int, salt
         for function in range(np.uint64(len(salts))):
             hashes[function] = _scramble(np.uint32(row_key ^ salts[function]))
         for entry in range(np.uint64(offsets[row]), np.uint64(offsets[row + 1])):
+            ahead = items[min(entry + np.uint64(12), np.uint64(len(items) - 1))] * np.int64(len(salts))
+            prefetch(signatures, ahead)
+            prefetch(signatures, ahead + len(salts) - 1)
             item = np.uint32(items[entry])
             if item >= len(signatures):
                 break
@@ -46,10 +50,20 @@ def band_keys(signatures: Ints, keys: Ints) -> None:
 
 
 @kernel
+def pairs_before(by_key: Int64s) -> Int64s:
+    """For each place in `by_key` (sorted `key << 31 | code`), the number of pairs with equal keys before it."""
+    totals, earlier = np.zeros(len(by_key) + 1, np.int64), 0
+    for place in range(1, len(by_key)):
+        earlier = earlier + 1 if by_key[place] >> 31 == by_key[place - 1] >> 31 else 0
+        totals[place + 1] = totals[place] + earlier
+    return totals
+
+
+@kernel
 def list_new_pairs(
     by_key: Int64s, start: int, stop: int, earlier_keys: Ints, counts: Int64s, least_partner_counts: Int64s, out: Int64s
 ) -> int:
-    """Pair each item in a span of `by_key` (sorted `key << 31 | code`) with those before it that have its key.
+    """Pair each item in a span of `by_key` with those before it that have its key.
 
     A pair is written as `rarer << 31 | commoner`, unless an earlier band found it. Return the number written.
     """

@@ -15,6 +15,7 @@ from miners.runtime.threads import checkpoint, run_tasks, spans, thread_count, w
 from miners.transactions import Transactions
 
 _ROWS_PER_CALL = 1 << 18
+_STEPS_PER_CALL = 400_000_000
 _SETS_PER_CALL = 1 << 15
 _WORDS_WORTH_A_THREAD = 1_000_000
 _WORDS_OF_OVERHEAD = 200  # making and judging a candidate takes as long as counting so many words
@@ -22,7 +23,7 @@ _ENTRIES_PER_SWEEP = 1_000_000
 _ENTRIES_PER_CALL = 50_000_000
 _ROWS_PER_BIT_SET_ENTRY = 32  # at this density a bit set is as small as a list of rows
 _ITEMS_WORTH_MERGING = range(10, 65)  # fewer make too few sets to repay it, and more do not fit in a word
-_ROWS_WORTH_MERGING = 2_048
+_ROWS_WORTH_MERGING = 8_192
 _LEAST_GAIN_OF_MERGING = 4  # bit sets of merged rows cannot be packed
 
 
@@ -33,6 +34,9 @@ class IndexCounter(Counter):
         self._data, self._item_counts = data, data.item_counts[:n_items]
         least_common = max(len(data) // _ROWS_PER_BIT_SET_ENTRY, _ROWS_PER_BIT_SET_ENTRY)
         self._n_common = int(np.count_nonzero(self._item_counts >= least_common))
+        # At worst a call reads each row once for each of its items, and it must end soon for Ctrl-C.
+        mean_length = len(data.items) // max(len(data), 1) + 1
+        self._rows_per_call = min(_ROWS_PER_CALL, 1_024 * max(_STEPS_PER_CALL // mean_length**2 // 1_024, 1))
         self.concurrent_calls = thread_count(threads)
         self.batch = _SETS_PER_CALL
         self.least_batch = max(_WORDS_WORTH_A_THREAD // (len(data) // 64 + _WORDS_OF_OVERHEAD), 256)
@@ -61,7 +65,7 @@ class IndexCounter(Counter):
         _ = self._source  # before the threads start
         tasks = spans(len(sets), self.batch_for(len(sets)))
         counts = run_tasks(
-            lambda span: self.count(np.require(sets[slice(*span)], np.int32, "CW")),
+            lambda span: self.count(sets[slice(*span)].astype(np.int32, order="C")),
             tasks,
             self.concurrent_calls,
             "counting itemsets",
@@ -70,7 +74,7 @@ class IndexCounter(Counter):
 
     def count(self, sets: Int32s) -> Int64s:
         counts = np.zeros(len(sets), np.int64)
-        for rows in spans(len(self._data), _ROWS_PER_CALL) if len(sets) else []:
+        for rows in spans(len(self._data), self._rows_per_call) if len(sets) else []:
             checkpoint()
             add_counts(sets, self._source, *rows, counts)
         return counts

@@ -1,9 +1,10 @@
 """The pass loop of Apriori (Agrawal and Srikant, 1994), which all its relatives share."""
 
 import threading
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from miners.algorithms.levelwise import candidates
 from miners.algorithms.levelwise.candidates import NO_LINK, Extensions
@@ -19,13 +20,14 @@ from miners.stats import Stats
 
 _MOST_SETS_PER_PASS = 2**31 - 1  # links are 32 bits wide
 _LENGTHS_FORECAST = 64
+_LEAST_BATCH = 1_024
 
 
 class _Found(NamedTuple):
     """The frequent sets of one block of candidates."""
 
     sets: Ints
-    counts: Int64s
+    counts: Ints
     last_items: Int32s
     links: Int32s
     n_candidates: int
@@ -43,6 +45,8 @@ def search(
 
 
 class _Search:
+    """One run of `search`. Blocks of a pass may be worked on by several threads."""
+
     def __init__(self, counter: Counter, item_counts: Int64s, min_counts: Int64s, max_len: int, lowest: int) -> None:
         self.counter, self.min_counts, self.max_len = counter, min_counts, max_len
         self.items = range(lowest, len(item_counts))
@@ -50,7 +54,7 @@ class _Search:
         self.budget, self.lock = Budget(), threading.Lock()
         # The last level found. The first holds every item, so that an item's code is its place.
         self.sets: Ints = np.arange(len(item_counts), dtype=self.code_type)[:, None]
-        self.counts = item_counts
+        self.counts: Ints = item_counts
         frequent = lowest + np.flatnonzero(item_counts[lowest:] >= min_counts[lowest:])
         self.levels = [Level(self.sets[frequent], item_counts[frequent])]
         self.stats = Stats(candidates=[len(self.items)], itemsets=[len(frequent)])
@@ -105,10 +109,10 @@ class _Search:
         return [block for block in found if block.n_candidates]
 
     def _batch_that_fits(self, length: int, n_joins: int) -> int:
+        """The counter's batch size, lowered until the batches in work take at most half of the budget."""
         batch = min(self.counter.batch_for(n_joins), n_joins)
-        while batch > 1024 and not self.budget.allows(
-            2 * batch * self.counter.concurrent_calls * _bytes_in_use(length)
-        ):
+        bytes_each = self.counter.concurrent_calls * _bytes_in_use(length)
+        while batch > _LEAST_BATCH and not self.budget.allows(2 * batch * bytes_each):
             batch //= 2
         return batch
 
@@ -119,10 +123,10 @@ class _Search:
         self.stats.itemsets.append(len(self.sets))
 
     def _begin_pass(self) -> None:
-        # At least so many sets have this pass's length, one item more, ...
+        """Clear the forecast: at least so many sets have this pass's length, one item more, and so on."""
         self.forecast = np.zeros(min(self.max_len - len(self.levels), _LENGTHS_FORECAST))
 
-    def _accept(self, sets: Int32s, counts: Int64s, extensions: Extensions, n_candidates: int) -> _Found:
+    def _accept(self, sets: Ints, counts: Ints, extensions: Extensions, n_candidates: int) -> _Found:
         """Take a block into the result, unless that or the passes to come would not fit."""
         sure = np.zeros(len(self.forecast))
         add_sure_sets(sets, counts, extensions.links, self.counts, self.min_counts, sure)
@@ -133,13 +137,20 @@ class _Search:
 
     def _require_room(self, coming: list[float]) -> None:
         require_room(self.budget, [*self.stats.itemsets, *coming], len(self.min_counts))
+        held = sum(sets.nbytes + counts.nbytes for sets, counts in self.levels)
+        n_parents = len(self.sets)
         for length, size in enumerate(coming, len(self.levels) + 1):
             if size > _MOST_SETS_PER_PASS:
-                raise TooLargeError(
-                    f"pass {length} would hold over {_MOST_SETS_PER_PASS:,} itemsets: {ITEMSET_WAYS_OUT}"
-                )
-            if not self.budget.allows(needed := size * _bytes_in_use(length)):
+                raise TooLargeError(f"a pass is limited to {_MOST_SETS_PER_PASS:,} itemsets: {ITEMSET_WAYS_OUT}")
+            needed = held + n_parents * _bytes_as_parent(length - 1) + size * _bytes_in_use(length)
+            if not self.budget.allows(needed):
                 self.budget.require(needed, f"pass {length}, with at least {size:,.0f} itemsets,")
+            n_parents = int(size)
+
+
+def _bytes_as_parent(length: int) -> int:
+    """What a set needs for the join, beside its place in the result: its links, last item and two offsets."""
+    return 4 * length + 20
 
 
 def _bytes_in_use(length: int) -> int:
@@ -147,5 +158,5 @@ def _bytes_in_use(length: int) -> int:
     return 10 * length + 40
 
 
-def _joined(arrays: list[Ints]) -> Ints:
+def _joined(arrays: list[NDArray[Any]]) -> NDArray[Any]:
     return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from miners.runtime.arrays import Floats, Int32s, Int64s
+from miners.runtime.arrays import Floats, Int32s, Int64s, Ints
 from miners.runtime.jit import helper, kernel
 
 
 @kernel
 def add_sure_sets(
-    sets: Int32s, counts: Int64s, links: Int32s, parent_counts: Int64s, min_counts: Int64s, sizes: Floats
+    sets: Ints, counts: Ints, links: Int32s, parent_counts: Ints, min_counts: Int64s, sizes: Floats
 ) -> None:
     """Add to `sizes[j]` the sets that have j more items than `sets` and are certain to be frequent.
 

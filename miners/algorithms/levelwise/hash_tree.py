@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from miners.algorithms.levelwise import ZERO
 from miners.algorithms.levelwise.trimming import Rows
 from miners.runtime.arrays import Int32s, Words
 from miners.runtime.jit import helper, kernel
@@ -49,7 +50,7 @@ def build_tree(sets: Int32s, item_bits: Words, shared_bits: np.uint64) -> HashTr
         tree.order[index] = index
         for position in range(length):
             tree.signatures[index] |= item_bits[sets[index, position]]
-    n_nodes, n_buckets, current = np.int64(1), np.int64(0), np.int64(0)
+    n_nodes, n_buckets, current = ZERO + 1, ZERO, ZERO
     nodes[0]["start"], nodes[0]["stop"], nodes[0]["depth"] = 0, n_sets, 0
     while current < n_nodes:
         if _classify(tree, current, shared_bits) == _INNER:

@@ -9,13 +9,14 @@ from typing import NamedTuple
 import numpy as np
 
 from miners.algorithms.index import InvertedIndex
+from miners.algorithms.levelwise import ZERO
 from miners.algorithms.levelwise.pair_sweep import row_start
 from miners.runtime.arrays import Int32s, Int64s, Words
 from miners.runtime.intrinsics import can_extract_bits, extract_bits, popcount
 from miners.runtime.jit import helper, kernel
 
 _FULL_WORD = np.uint64(2**64 - 1)
-_ROOT = np.int64(0)  # as a depth; a plain 0 would compile each helper twice
+_ROOT = ZERO  # the depth of a set's first item
 _LEAST_WORDS_TO_PACK = 24
 _LEAST_SETS_TO_PACK = 12
 _PACKING_COST = 3  # of one word, in intersections of one word
@@ -30,7 +31,7 @@ class Source(NamedTuple):
 
     offsets: Int64s
     items: Int32s
-    index: InvertedIndex
+    inverted: InvertedIndex
     shifts: Words
 
 
@@ -48,26 +49,26 @@ class _Work(NamedTuple):
 @kernel
 def add_counts(sets: Int32s, source: Source, first_row: int, end_row: int, counts: Int64s) -> None:
     """Add each set's count in a span of rows that starts on a multiple of 64. Sets have at least two items."""
-    index, length, n_items = source.index, sets.shape[1], sets[-1, 0] + 1
+    index, length, n_items = source.inverted, sets.shape[1], sets[-1, 0] + 1
     first_word, n_words = first_row >> 6, (end_row - first_row + 63) >> 6
     index_width = max(0, min(n_words, index.bits.shape[1] - first_word))  # merged rows end early
     masks, views = np.empty((length, n_words), np.uint64), np.empty((length, 4), np.int64)
     slots, listed, marks = np.empty(n_items, np.int32), np.empty(n_items, np.int32), np.zeros(n_items, np.int64)
     work = _Work(sets, index.bits.reshape(index.bits.size), np.empty(0, np.uint64), masks, views, slots, listed, marks)
-    start = np.int64(0)
+    start = ZERO
     while start < len(sets):
         first, stop = sets[start, 0], _end_of_prefix(sets, start, _ROOT)
         is_common = first < len(index.bits)
-        rows = index.rows[_place_of(index, first, first_row) : _place_of(index, first, end_row)]
+        places = range(_place_of(index, first, first_row), _place_of(index, first, end_row))
         n_slots = first if is_common else _list_items(work, start, stop, _ROOT)
-        needed = 2 * (n_slots + 1) * ((index_width if is_common else len(rows) >> 6) + 2)
+        needed = 2 * (n_slots + 1) * ((index_width if is_common else len(places) >> 6) + 2)
         if needed > len(work.arena):
             arena = np.empty(2 * needed, np.uint64)
             work = _Work(sets, work.index_bits, arena, masks, views, slots, listed, marks)
         if is_common:
             _view_index(work, first, first_word, index.bits.shape[1], index_width)
         else:
-            _view_rows(work, n_slots, start, rows, source)
+            _view_rows(work, n_slots, start, places, source)
         if views[0, _WIDTH]:
             shifts = source.shifts[first_word : first_word + (n_words if is_common else 0)]
             _count_from_view(work, start, stop, n_slots, shifts, counts)
@@ -81,7 +82,7 @@ def _place_of(index: InvertedIndex, item: int, row: int) -> int:
     while low < high:
         middle = (low + high) >> 1
         low, high = (middle + 1, high) if index.rows[middle] < row else (low, middle)
-    return low
+    return int(low)
 
 
 @helper
@@ -98,7 +99,7 @@ def _end_of_prefix(sets: Int32s, start: int, depth: int) -> int:
 
 @helper
 def _mark(work: _Work, start: int, depth: int) -> int:
-    return 1 + start * work.sets.shape[1] + depth
+    return 1 + start * int(work.sets.shape[1]) + depth
 
 
 @helper
@@ -134,24 +135,24 @@ def _view_index(work: _Work, first: int, first_word: int, stride: int, width: in
     """Start from a common item: it and all earlier items have their bit sets in the index."""
     for item in range(first + 1):
         work.slots[item] = item
-    _set_view(work, _ROOT, first_word, stride, width, np.int64(0))
+    _set_view(work, _ROOT, first_word, stride, width, ZERO)
     mask, own = _mask_and_bits(work, _ROOT, first)
     for word in range(np.uint64(width)):
         mask[word] = own[word]
 
 
 @helper
-def _view_rows(work: _Work, n_slots: int, start: int, rows: Int32s, source: Source) -> None:
+def _view_rows(work: _Work, n_slots: int, start: int, places: range, source: Source) -> None:
     """Start from a scarce item: make bit sets of the listed items over those of its rows that could hold a set."""
     offsets, items, first, mark = source.offsets, source.items, work.sets[start, 0], _mark(work, start, _ROOT)
-    stride, others = (len(rows) >> 6) + 1, work.sets.shape[1] - 1
+    stride, others = (len(places) >> 6) + 1, work.sets.shape[1] - 1
     for slot in range(n_slots):
         work.slots[work.listed[slot]] = slot
     for word in range(np.uint64((n_slots + 1) * stride)):
         work.arena[word] = 0
     present, n_kept = work.listed, 0  # the list has served its purpose
-    for place in range(len(rows)):
-        entry, n_present = row_start(offsets, items, rows, place), np.uint64(0)
+    for place in places:
+        entry, n_present = row_start(offsets, items, source.inverted.rows, place), np.uint64(0)
         while items[entry] != first:
             item = np.uint32(items[entry])
             present[n_present] = item
@@ -163,7 +164,7 @@ def _view_rows(work: _Work, n_slots: int, start: int, rows: Int32s, source: Sour
                 work.arena[np.uint64(slot * stride + (n_kept >> 6))] |= np.uint64(1) << np.uint64(n_kept & 63)
             n_kept += 1
     width = (n_kept + 63) >> 6
-    _set_view(work, _ROOT, np.int64(0), stride, width, (n_slots + 1) * stride)
+    _set_view(work, _ROOT, ZERO, stride, width, (n_slots + 1) * stride)
     for word in range(width):
         work.masks[0, word] = _FULL_WORD
 
@@ -173,7 +174,7 @@ def _count_from_view(work: _Work, start: int, stop: int, n_slots: int, shifts: W
     """Count a span of sets that begin with the item whose view has been made."""
     sets, last = work.sets, work.sets.shape[1] - 1
     for index in range(start, stop):
-        shared = np.int64(0)
+        shared = ZERO
         if index > start:
             while shared < last and sets[np.uint64(index), shared] == sets[np.uint64(index - 1), shared]:
                 shared += 1
@@ -188,14 +189,14 @@ def _count_from_view(work: _Work, start: int, stop: int, n_slots: int, shifts: W
 
 @helper
 def _count_both(mask: Words, bits: Words, shifts: Words) -> int:
-    count = np.uint64(0)
+    count = 0
     if len(shifts):
         for word in range(np.uint64(len(bits))):
-            count += np.uint64(popcount(mask[word] & bits[word])) << shifts[word]
+            count += popcount(mask[word] & bits[word]) << np.int64(shifts[word])
     else:
         for word in range(np.uint64(len(bits))):
-            count += np.uint64(popcount(mask[word] & bits[word]))
-    return np.int64(count)
+            count += popcount(mask[word] & bits[word])
+    return count
 
 
 @helper

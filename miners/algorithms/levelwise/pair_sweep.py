@@ -38,8 +38,7 @@ def sweep_pairs(
     fine, coarse = np.zeros((stop >> 6) + 1, np.uint64), np.zeros((stop >> 12) + 1, np.uint64)
     n_pairs = 0
     for first in range(start, stop):
-        rows = index.rows[index.starts[first] : index.starts[first + 1]]
-        for place in range(_count_earlier_items(offsets, items, rows, first, together, met)):
+        for place in range(_count_earlier_items(offsets, items, index, first, together, met)):
             item = met[place]
             if item >= lowest and together[item] >= min_counts[first]:
                 fine[item >> 6] |= _ONE << np.uint64(item & 63)
@@ -64,12 +63,12 @@ def row_start(offsets: Int64s, items: Int32s, rows: Int32s, place: int) -> np.ui
 
 @helper
 def _count_earlier_items(
-    offsets: Int64s, items: Int32s, rows: Int32s, first: int, together: Int32s, met: Int32s
+    offsets: Int64s, items: Int32s, index: InvertedIndex, first: int, together: Int32s, met: Int32s
 ) -> int:
     """Count the items before `first` in its rows. List them in `met`, and return their number."""
     n_met = 0
-    for place in range(len(rows)):
-        entry = row_start(offsets, items, rows, place)
+    for place in range(index.starts[first], index.starts[first + 1]):
+        entry = row_start(offsets, items, index.rows, place)
         while items[entry] != first:
             item = np.uint32(items[entry])
             met[np.uint64(n_met)] = item

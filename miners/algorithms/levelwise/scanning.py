@@ -84,7 +84,7 @@ class HashTreeCounter(Counter):
         started, codes = time.perf_counter(), np.arange(sets[-1, 0] + 1, dtype=np.uint64)
         n_own = 64 if len(codes) <= 64 else min(self._n_dense, _MOST_OWN_BITS)
         codes[n_own:] = n_own + codes[n_own:] % (64 - n_own)
-        tree = build_tree(sets, 1 << codes, np.uint64(2**64 - 2**n_own))
+        tree = build_tree(sets, np.uint64(1) << codes, np.uint64(2**64 - 2**n_own))
         n_bytes = sum(array.nbytes for array in (sets, tree.nodes, tree.tables, tree.order, tree.signatures))
         self._largest_tree = max(self._largest_tree, len(tree.nodes))
         self._largest_bytes = max(self._largest_bytes, n_bytes)
@@ -108,7 +108,10 @@ class HashTreeCounter(Counter):
             for span in weighted_spans(_steps_before(rows.offsets, length, n_sets), _STEPS_PER_CALL)
         ]
         run_tasks(count_span, tasks, self._threads, "scanning rows")
-        return sum(tallies.values(), np.zeros(n_sets, np.int64))
+        total = np.zeros(n_sets, np.int64)
+        for tally in tallies.values():
+            total += tally
+        return total
 
 
 @kernel

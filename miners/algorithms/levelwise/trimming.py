@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from miners.algorithms.levelwise import ZERO
 from miners.digest import mix
 from miners.runtime.arrays import Bools, Int32s, Int64s
 from miners.runtime.jit import helper, kernel
@@ -25,7 +26,7 @@ def trim_rows(rows: Rows, is_used: Bools, shortest: int) -> Rows:
         n_slots *= 2
     items = np.empty(rows.offsets[-1] - rows.offsets[0] + 1, np.int32)
     out = Rows(np.zeros(n_rows + 1, np.int64), items, np.zeros(n_rows, np.int32))
-    table, n_kept = np.zeros(n_slots, np.int32), np.int64(0)  # open addressing, of row numbers from 1
+    table, n_kept = np.zeros(n_slots, np.int32), ZERO  # open addressing, of row numbers from 1
     for row in range(n_rows):
         end, key = out.offsets[n_kept], np.uint64(0)
         for entry in range(np.uint64(rows.offsets[row]), np.uint64(rows.offsets[row + 1])):
