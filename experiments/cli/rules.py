@@ -1,6 +1,7 @@
 """The command `rules`."""
 
 import contextlib
+import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -15,7 +16,7 @@ from miners.experiments.cli.mining import Mining, Run, print_remainder
 from miners.experiments.cli.options import Data, Limits, Out, Reading, Seed, Show, with_options
 from miners.experiments.cli.ranking import Ranking
 from miners.experiments.cli.rule_search import Wanted, find_rules
-from miners.experiments.cli.terminal import counted, figure, print_rows
+from miners.experiments.cli.terminal import counted, figure, note, print_rows
 
 if TYPE_CHECKING:
     from miners import Rules
@@ -80,17 +81,27 @@ def _save(found: "Rules", ranking: Ranking, out: Path | None, plot: Path | None,
     """Write the file and the plot. If one fails, neither replaces an older one."""
     with contextlib.ExitStack() as drafts:
         if plot:
-            from matplotlib.figure import Figure
-
-            from miners.rules.plot import FIGURE_INCHES
-
-            picture = Figure(FIGURE_INCHES, dpi=150, layout="constrained")
-            found.plot(by=ranking.by, ascending=ranking.ascending, ax=picture.subplots())
-            picture.savefig(drafts.enter_context(atomic_write(plot)))
+            _draw(found, ranking, drafts.enter_context(atomic_write(plot)))
         if out:
             datasets.write(
                 found.sort(ranking.by, ranking.ascending) if ranking.sort or ranking.ascending else found, out, threads
             )
+
+
+def _draw(found: "Rules", ranking: Ranking, path: Path) -> None:
+    from matplotlib import rc_context
+    from matplotlib.figure import Figure
+
+    from miners.rules.plot import FIGURE_INCHES
+
+    picture = Figure(FIGURE_INCHES, dpi=150, layout="constrained")
+    found.plot(by=ranking.by, ascending=ranking.ascending, ax=picture.subplots())
+    # An SVG keeps its text as text, which the viewer's own fonts can show in any script.
+    with rc_context({"svg.fonttype": "none"}), warnings.catch_warnings(record=True) as caught:
+        warnings.filterwarnings("always", "Glyph")
+        picture.savefig(path)
+    if path.suffix.lower() != ".svg" and any("Glyph" in str(warning.message) for warning in caught):
+        note("The plot's font lacks some characters of the labels; an .svg plot keeps them.")
 
 
 def _print_rules(best: "Rules", asked_for: list[str]) -> None:

@@ -200,6 +200,13 @@ def test_labels_stay_text_in_the_table_and_the_plot(run):
     assert "[bold]$\\b_$ :smile:" in Path("out.svg").read_text()
 
 
+def test_a_script_that_the_font_lacks_is_kept_in_svg(run):
+    Path("tea.csv").write_text("茶,乳\n茶\n", encoding="utf-8")
+    assert "an .svg plot keeps them" in run("rules tea.csv --min-count 1 --plot out.png")[1][-1]
+    run("rules tea.csv --min-count 1 --plot out.svg")
+    assert "茶" in Path("out.svg").read_text(encoding="utf-8")
+
+
 def test_generate(run):
     run(f"generate {QUEST} --seed 4 -o out.dat")
     assert datasets.read("out.dat").digest() == datasets.generate(QUEST, 4).digest()
