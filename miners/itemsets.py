@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
     from miners.rules.result import Rules
 
-_BYTES_PER_SET = 20  # its count, and its offset and support in a frame
+BYTES_PER_SET = 20  # its count, and its offset and support in a frame
 _SETS_PER_BLOCK = 1 << 20
 _SETS_WORTH_THREADS = 500_000
 _SETS_SHOWN = 10
@@ -50,7 +50,7 @@ def require_room(budget: Budget, sizes: ArrayLike, n_items: int) -> None:
     """Refuse a result that has at least `sizes[k - 1]` sets of each length k, if it and its frame would not fit."""
     width = code_type(n_items).itemsize
     sizes = np.asarray(sizes, np.float64)
-    needed = float(sizes @ (_BYTES_PER_SET + width * np.arange(1, len(sizes) + 1)))
+    needed = float(sizes @ (BYTES_PER_SET + width * np.arange(1, len(sizes) + 1)))
     if not budget.allows(needed):
         total = sizes.sum()
         budget.require(

@@ -2,6 +2,7 @@
 
 from typing import Literal, get_args
 
+from miners.algorithms.estimate import SizeWatch
 from miners.algorithms.levelwise.counting import IndexCounter
 from miners.algorithms.levelwise.driver import search
 from miners.algorithms.levelwise.scanning import HashTreeCounter
@@ -32,7 +33,9 @@ def apriori(
     query = prepare(data, min_support, min_count, max_len, threads)
     counter_type = HashTreeCounter if counting == "hash-tree" else IndexCounter
     counter = counter_type(query.data, query.n_frequent, query.threads)
-    levels, stats = search(counter, query.data.item_counts[: query.n_frequent], query.min_count, query.max_len)
+    levels, stats = search(
+        counter, query.data.item_counts[: query.n_frequent], query.min_count, query.max_len, watch=SizeWatch(query)
+    )
     if isinstance(counter, HashTreeCounter):
         counter.report(stats)
     return Itemsets.from_levels(levels, query.data.labels, len(query.data), min_count=query.min_count, stats=stats)

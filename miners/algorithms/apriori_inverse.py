@@ -4,6 +4,7 @@ from collections.abc import Callable
 from fractions import Fraction
 from typing import Literal, get_args
 
+from miners.algorithms.estimate import SizeWatch
 from miners.algorithms.levelwise.counting import IndexCounter
 from miners.algorithms.levelwise.driver import search
 from miners.errors import InputError
@@ -49,7 +50,8 @@ def apriori_inverse(
     def run(item_ceiling: Fraction) -> Itemsets:
         n_too_common = rows.n_reaching(count_limit(len(rows), item_ceiling)) if item_ceiling <= 1 else 0
         item_counts = rows.item_counts[: query.n_frequent]
-        levels, work = search(counter, item_counts, query.min_count, query.max_len, lowest=n_too_common)
+        watch = SizeWatch(query, n_too_common)
+        levels, work = search(counter, item_counts, query.min_count, query.max_len, n_too_common, watch)
         stats.candidates += work.candidates
         stats.itemsets += work.itemsets
         return Itemsets.from_levels(

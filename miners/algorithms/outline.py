@@ -4,7 +4,7 @@ The result's size is known from its outline, so it is refused or allocated once,
 """
 
 import threading
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -35,7 +35,8 @@ class Outline(NamedTuple):
 class OutlineCollector:
     """Gathers the outlines of a search's tasks, from any thread, and stops the search when they will not fit."""
 
-    def __init__(self, query: Query) -> None:
+    def __init__(self, query: Query, watch: Callable[[], None] = lambda: None) -> None:
+        self._watch = watch
         self._query, self._budget, self._lock = query, Budget(), threading.Lock()
         self._n_lengths = min(query.max_len, kernels.MAX_DEPTH) + 1  # a longer set has too many subsets to store
         self._sizes = np.zeros(self._n_lengths)
@@ -51,6 +52,7 @@ class OutlineCollector:
             with self._lock:
                 self._sizes += added.clip(max=1e200)
                 require_room(self._budget, self._sizes[1:], self._query.n_frequent)
+            self._watch()
             kept.append(chunk)
             sizes += added
             most_perfect = max(most_perfect, len(shapes) - 1)

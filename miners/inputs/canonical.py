@@ -1,7 +1,7 @@
 """The one numbering of items that every algorithm and result relies on."""
 
 from collections.abc import Hashable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -38,7 +38,8 @@ def rank_items(counts: Int64s, labels: Sequence[Hashable], n_rows: int, min_coun
     if not numbered:
         kept = kept[sorted_positions(list(map(labels.__getitem__, kept.tolist())))]
     kept = kept[np.argsort(-counts[kept], kind="stable")]
-    return kept, kept.tolist() if numbered else list(map(labels.__getitem__, kept.tolist()))
+    positions: list[Any] = kept.tolist()
+    return kept, positions if numbered else list(map(labels.__getitem__, positions))
 
 
 def canonical(encoded: Encoded, min_count: int = 1, threads: int | None = None) -> Canonical:
@@ -74,9 +75,9 @@ def canonical(encoded: Encoded, min_count: int = 1, threads: int | None = None) 
 
 def _checked(encoded: Encoded) -> tuple[Int64s, Int32s]:
     """The arrays in the one type that the kernels are compiled for. Kernels check no bounds, so this does."""
-    offsets, codes = np.require(encoded.offsets, np.int64, "CW"), np.asarray(encoded.codes)
+    offsets, codes = np.require(encoded.offsets, np.int64, ["C", "W"]), np.asarray(encoded.codes)
     if not len(offsets) or offsets[0] != 0 or offsets[-1] != len(codes) or (offsets[1:] < offsets[:-1]).any():
         raise InputError("offsets must rise from 0 to the number of codes")
     if len(codes) and codes.max() >= len(encoded.labels):
         raise InputError(f"code {codes.max()} has no label")
-    return offsets, np.require(codes, np.int32, "CW")
+    return offsets, np.require(codes, np.int32, ["C", "W"])

@@ -59,7 +59,7 @@ def _read(_: Any, address: Any) -> Any:
 def _length(sequence: int, known: KnownTypes) -> int:
     """The length of a list or tuple, or -1 for anything else."""
     kind = _read(sequence + _TYPE_AT) if sequence else 0
-    return _read(sequence + _LENGTH_AT) if kind == known.of_list or kind == known.of_tuple else -1  # type: ignore[no-any-return]
+    return _read(sequence + _LENGTH_AT) if kind == known.of_list or kind == known.of_tuple else -1
 
 
 @helper

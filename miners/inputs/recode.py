@@ -33,7 +33,7 @@ def _place_by_rank(values: Int32s, length: int, items: Int32s, first: int) -> No
             in_block = np.int32(0)
             for lane in range(_LANES):
                 in_block = np.int32(in_block + (values[np.uint64(block) + np.uint64(lane)] < values[position]))
-            smaller += in_block
+            smaller += int(in_block)
         items[np.uint64(first + smaller)] = values[position]
 
 

@@ -19,7 +19,7 @@ def _call(builder: Any, name: str, returns: Any, arguments: list[Any]) -> Any:
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
 
 
-def _address(context: Any, builder: Any, kind: Any, array: Any, index: Any, pointee: Any) -> Any:
+def element_address(context: Any, builder: Any, kind: Any, array: Any, index: Any, pointee: Any) -> Any:
     data = context.make_array(kind)(context, builder, array).data
     return builder.bitcast(builder.gep(data, [index]), pointee.as_pointer())
 
@@ -61,7 +61,7 @@ def prefetch(_: Any, array: Any, index: Any) -> Any:
     """Start loading `array[index]` into the cache. An index out of range does no harm."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        address = _address(context, builder, array, args[0], args[1], ir.IntType(8))
+        address = element_address(context, builder, array, args[0], args[1], ir.IntType(8))
         _call(builder, "llvm.prefetch.p0", ir.VoidType(), [address, _I32(0), _I32(3), _I32(1)])
 
     return types.void(array, types.int64), build
@@ -72,7 +72,7 @@ def store_word(_: Any, array: Any, index: Any, word: Any) -> Any:
     """Write a word over the eight bytes from `array[index]` on."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        builder.store(args[2], _address(context, builder, array, args[0], args[1], _I64), align=1)
+        builder.store(args[2], element_address(context, builder, array, args[0], args[1], _I64), align=1)
 
     return types.void(array, types.int64, types.uint64), build
 
@@ -82,7 +82,7 @@ def load_word(_: Any, array: Any, index: Any) -> Any:
     """The eight bytes from `array[index]` on, as one word."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.load(_address(context, builder, array, args[0], args[1], _I64), align=1)
+        return builder.load(element_address(context, builder, array, args[0], args[1], _I64), align=1)
 
     return types.uint64(array, types.int64), build
 

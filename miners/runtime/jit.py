@@ -11,6 +11,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import caching
+from numba.core.runtime import rtsys
 
 from miners.runtime import progress
 
@@ -22,12 +23,12 @@ _OWN_IMPORT = re.compile(r"^from (miners[\w.]*) import (\([^)]*|[^#\n]*)", re.MU
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It runs without the GIL and is cached on disk."""
-    return _cached(numba.njit(**_OPTIONS)(function))
+    return cast(Function, _cached(numba.njit(**_OPTIONS)(function)))
 
 
 def kernel_with_gil(function: Function) -> Function:
     """Compile a kernel that touches Python objects."""
-    return _cached(numba.njit(**(_OPTIONS | {"nogil": False}))(function))
+    return cast(Function, _cached(numba.njit(**(_OPTIONS | {"nogil": False}))(function)))
 
 
 def helper(function: Function) -> Function:
@@ -68,7 +69,9 @@ class _SourceKeyedCache(caching.FunctionCache):  # type: ignore[misc]
         self._cache_file._source_stamp = _source_hash(function.__module__)
 
     def load_overload(self, signature: object, context: object) -> object:
-        compiled = super().load_overload(signature, context)
+        # Numba's own version first loads all that compiling needs, which takes longer than a small job.
+        rtsys.initialize(context)
+        compiled = self._load_overload(signature, context)
         if compiled is None:
             progress.announce_compiling()
         return compiled

@@ -87,7 +87,8 @@ def call_kernel(tmp_path):
     """Run a kernel in a new process. It calls a helper in another file, which returns the given number."""
     (tmp_path / "miners").mkdir()
     (tmp_path / "miners" / "caller.py").write_text(
-        "from miners import callee\nfrom miners.runtime.jit import kernel\n@kernel\ndef outer():\n    return callee.inner()"
+        "from miners import callee\nfrom miners.runtime.jit import kernel\n"
+        "@kernel\ndef outer():\n    return callee.inner()"
     )
 
     def call(number, **environment):

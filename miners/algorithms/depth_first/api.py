@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from miners.algorithms.depth_first.runner import Search
 from miners.algorithms.depth_first.search import search_frequent
+from miners.algorithms.estimate import SizeWatch
 from miners.algorithms.outline import OutlineCollector, exact_sizes
 from miners.errors import InputError, TooLargeError
 from miners.itemsets import Itemsets
@@ -40,7 +41,7 @@ def mine(
         from miners.algorithms.depth_first.condensed import mine_condensed
 
         return mine_condensed(query, maximal=kind == "maximal")
-    collector = OutlineCollector(query)
+    collector = OutlineCollector(query, SizeWatch(query))
     return collector.itemsets(Search(query, search_frequent).run(collector.collect))
 
 

@@ -122,7 +122,7 @@ def _count_pairs(n_entries: int, scratch: Scratch, pairs: Int32s) -> None:
         pairs[cell] = 0
     row_start = np.uint64(0)
     for entry in range(np.uint64(n_entries)):
-        row_start = row_start if scratch.owners[entry] == scratch.owners[row_start] else entry
+        row_start = row_start if scratch.owners[entry] == scratch.owners[row_start] else np.uint64(entry)
         position = np.int64(scratch.entries[entry])
         line = position * (position - 1) >> 1
         for earlier in range(row_start, entry):

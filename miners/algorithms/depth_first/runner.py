@@ -22,6 +22,7 @@ _WORK_WITHOUT_THREADS = 12_000_000
 _ENTRIES_WITHOUT_THREADS = 50_000
 _RECORDS_PER_CALL = 1 << 16
 _TASKS_PER_THREAD = 12
+_FIRST_STORE = 1 << 14
 
 
 class Search:
@@ -91,7 +92,13 @@ class Search:
         n_items, n_rows = self._query.n_frequent + 1, len(self._query.data)
         n_entries = int(self._root.store.counts.sum()) + 1 if len(self._root.store.rows) else 0
         extensions = 2 * n_items + 4096
-        own = Store(*(np.empty(extensions, kind) for kind in "iiq"), np.empty(1 << 14, "Q"), np.empty(1 << 14, "i"))
+        own = Store(
+            items=np.empty(extensions, np.int32),
+            counts=np.empty(extensions, np.int32),
+            at=np.empty(extensions, np.int64),
+            bits=np.empty(_FIRST_STORE, np.uint64),
+            rows=np.empty(_FIRST_STORE, np.int32),
+        )
         scratch = Scratch(
             tally=np.zeros(n_items + TALLY_BLOCK, np.int32),
             position=np.full(n_items, -1, np.int32),

@@ -7,6 +7,7 @@ from collections.abc import Generator, Iterator
 
 import numpy as np
 
+from miners.algorithms.estimate import SizeWatch
 from miners.algorithms.fpgrowth.linked import LinkedTree, build_tree, pattern_base
 from miners.algorithms.fpgrowth.packed import enlarged, new_forest
 from miners.algorithms.fpgrowth.search import NEEDS_LINKED_TREE, NEEDS_NODES, Place, Work, search
@@ -42,13 +43,14 @@ def fpgrowth(
     2
     """
     query = prepare(data, min_support, min_count, max_len, threads)
+    watch = SizeWatch(query)
     tree, stats = _initial_tree(query)
-    collector, local = OutlineCollector(query), threading.local()
+    collector, local = OutlineCollector(query, watch), threading.local()
     # Most small jobs end within a head start, and never pay for tasks and threads.
     grower = local.grower = _Grower(query, tree)
     done, next_item = [collector.collect(grower.outline(0, query.n_frequent, _HEAD_START_SECONDS))], grower.next_item
     if done[0].sizes.sum() > _MOST_SETS_FROM_HEAD_START:  # start again: only separate tasks are written in parallel
-        collector, done, next_item = OutlineCollector(query), [], 0
+        collector, done, next_item = OutlineCollector(query, watch), [], 0
 
     def grow(span: tuple[int, int]) -> Outline:
         if not hasattr(local, "grower"):

@@ -1,6 +1,7 @@
 """The pass loop of Apriori (Agrawal and Srikant, 1994), which all its relatives share."""
 
 import threading
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -34,21 +35,37 @@ class _Found(NamedTuple):
 
 
 def search(
-    counter: Counter, item_counts: Int64s, min_count: int | Int64s, max_len: int | None = None, lowest: int = 0
+    counter: Counter,
+    item_counts: Int64s,
+    min_count: int | Int64s,
+    max_len: int | None = None,
+    lowest: int = 0,
+    watch: Callable[[], None] = lambda: None,
 ) -> tuple[list[Level], Stats]:
     """Find the frequent sets of the items from code `lowest` up to `len(item_counts)`, as canonical levels.
 
     `min_count` is one number, or one for each item: a set must then reach that of its first (highest) code.
+    `watch` is called after each block, and may refuse the search.
     """
     min_counts = np.full(len(item_counts), min_count, np.int64)
-    return _Search(counter, item_counts, min_counts, min(max_len or len(item_counts), len(item_counts)), lowest).run()
+    return _Search(
+        counter, item_counts, min_counts, min(max_len or len(item_counts), len(item_counts)), lowest, watch
+    ).run()
 
 
 class _Search:
     """One run of `search`. Blocks of a pass may be worked on by several threads."""
 
-    def __init__(self, counter: Counter, item_counts: Int64s, min_counts: Int64s, max_len: int, lowest: int) -> None:
-        self.counter, self.min_counts, self.max_len = counter, min_counts, max_len
+    def __init__(
+        self,
+        counter: Counter,
+        item_counts: Int64s,
+        min_counts: Int64s,
+        max_len: int,
+        lowest: int,
+        watch: Callable[[], None],
+    ) -> None:
+        self.counter, self.min_counts, self.max_len, self.watch = counter, min_counts, max_len, watch
         self.items = range(lowest, len(item_counts))
         self.code_type = code_type(len(item_counts))
         self.budget, self.lock = Budget(), threading.Lock()
@@ -128,6 +145,7 @@ class _Search:
 
     def _accept(self, sets: Ints, counts: Ints, extensions: Extensions, n_candidates: int) -> _Found:
         """Take a block into the result, unless that or the passes to come would not fit."""
+        self.watch()
         sure = np.zeros(len(self.forecast))
         add_sure_sets(sets, counts, extensions.links, self.counts, self.min_counts, sure)
         with self.lock:

@@ -8,7 +8,7 @@ from numba import types
 from numba.core import cgutils
 
 from miners.runtime.arrays import Int32s
-from miners.runtime.intrinsics import _address, can_extract_bits, extract_bits, intrinsic, popcount
+from miners.runtime.intrinsics import can_extract_bits, element_address, extract_bits, intrinsic, popcount
 from miners.runtime.jit import helper
 
 MASK_ITEMS = 64
@@ -64,8 +64,8 @@ def _lane_operation(combine: Any) -> Any:
 
     def operation(_: Any, target: Any, index: Any, table: Any, table_index: Any, value: Any) -> Any:
         def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
-            address = _address(context, builder, target, args[0], args[1], _VECTOR)
-            constants = builder.load(_address(context, builder, table, args[2], args[3], _VECTOR), align=4)
+            address = element_address(context, builder, target, args[0], args[1], _VECTOR)
+            constants = builder.load(element_address(context, builder, table, args[2], args[3], _VECTOR), align=4)
             first_lane = builder.insert_element(_VECTOR(None), args[4], ir.IntType(32)(0))
             values = builder.shuffle_vector(first_lane, first_lane, _VECTOR(None))
             builder.store(combine(builder, builder.load(address, align=4), constants, values), address, align=4)

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from miners.algorithms.estimate import SizeWatch
 from miners.algorithms.prefixes.sizing import require_room_for_prefixes
 from miners.algorithms.prefixes.trie import build_trie
 from miners.algorithms.tfp import etfp
@@ -66,13 +67,17 @@ def apriori_tfp(
 
 def _mine(query: Query, method: int | None, items: ItemOrder) -> Itemsets:
     budget, n_common, item_counts = Budget(), items.n_common, query.data.item_counts[items.codes]
+    # Method 3 returns at least the sets of the items that come after all the common ones.
+    watch = SizeWatch(query, int(items.codes[:n_common].max(initial=-1)) + 1 if method == 3 else 0)
     table, stats = _p_tree(query, items, n_unreported=n_common if method == 3 else 0)
     totals = no_totals = np.empty(0, np.int32)
     counted_by_etfp = []
     if method in (1, 2):
         totals = etfp.count_common_subsets(table, n_common, query.threads, budget)
         counted_by_etfp = [comb(n_common, length) for length in range(1, min(n_common, query.max_len) + 1)]
-    passes = Passes(query, table, CommonCheck(n_common, totals if method == 1 else no_totals, query.min_count), budget)
+    passes = Passes(
+        query, table, CommonCheck(n_common, totals if method == 1 else no_totals, query.min_count), budget, watch
+    )
     common_only = etfp.frequent_subsets(totals, query, budget)
     levels = _joined(common_only, passes.frequent_levels(item_counts))
 

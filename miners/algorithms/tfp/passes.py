@@ -1,7 +1,7 @@
 """Apriori-TFP's passes over the P-tree table, which build the T-tree level by level."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -30,9 +30,11 @@ _BYTES_PER_NODE = 64  # in its tier, the linked tree and the layout of counts, a
 class Passes:
     """The passes of one run. The T-tree has no branches for the first `check.n_common` items."""
 
-    def __init__(self, query: Query, table: PTable, check: CommonCheck, budget: Budget) -> None:
+    def __init__(
+        self, query: Query, table: PTable, check: CommonCheck, budget: Budget, watch: Callable[[], None]
+    ) -> None:
         self._query, self._table, self._check, self._budget = query, table, check, budget
-        self._n_nodes, self._n_bytes = 0, 0
+        self._n_nodes, self._n_bytes, self._watch = 0, 0, watch
         self.candidates: list[int] = []
 
     def frequent_levels(self, item_counts: Int64s) -> list[Level]:
@@ -80,6 +82,7 @@ class Passes:
             top = int(starts.searchsorted(start, "right")) - 1
             while start < stop:
                 checkpoint()
+                self._watch()
                 top, start = descent.count_sets(self._table, target, scratch, top, start, stop)
 
         threads = self._query.threads if self._budget.allows(4 * int(slot[-1]) * self._query.threads) else 1
