@@ -7,13 +7,12 @@ from scipy import sparse
 
 from miners.algorithms.levelwise.counter import Counter, item_blocks
 from miners.algorithms.levelwise.counting import IndexCounter
+from miners.algorithms.levelwise.renumbering import renumbered
 from miners.algorithms.partitioned.parts import Census, Part
 from miners.algorithms.partitioned.tasks import Future, broadcast, total
-from miners.inputs import recode
 from miners.itemsets import Level, code_type
 from miners.labels import Labels
 from miners.runtime.arrays import Int32s, Int64s, Ints
-from miners.transactions import Transactions
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -52,7 +51,7 @@ class _Index:
     """One partition, cut down to the wanted items and indexed. Counts fit in 32 bits, as the number of rows does."""
 
     def __init__(self, part: Part, labels: Labels, as_text: bool) -> None:
-        data = _in_shared_codes(part.data, part.codes_in(labels, as_text), len(labels))
+        data = renumbered(part.data, part.codes_in(labels, as_text), len(labels))
         self._counter = IndexCounter(data, threads=1)  # Dask runs as many tasks as the worker has threads
         self._counter.pair_blocks(range(len(labels)))  # builds the index now, so that it goes to disk with the rows
         self._size = data.offsets.nbytes + 2 * data.items.nbytes + 3 * data.item_counts.nbytes
@@ -71,20 +70,3 @@ class _Index:
         ]
         pairs, counts = (np.concatenate(arrays, dtype=np.int32) for arrays in zip(*found, strict=True))
         return sparse.csr_array((counts, (pairs[:, 0] - start, pairs[:, 1])), shape=(stop - start, stop))
-
-
-class _SharedCodeRows(Transactions):
-    """Rows whose codes fall by the counts of the whole data, not by their own. That costs an index only speed."""
-
-    def n_reaching(self, count: int) -> int:
-        return int(np.count_nonzero(self.item_counts >= count))  # keeps the bit sets in proportion to the entries
-
-
-def _in_shared_codes(data: Transactions, new_codes: Int32s, n_items: int) -> Transactions:
-    is_kept = new_codes >= 0
-    counts = np.zeros(n_items, np.int64)
-    counts[new_codes[is_kept]] = data.item_counts[is_kept]
-    offsets, items = np.zeros_like(data.offsets), np.empty(counts.sum(), np.int32)
-    scratch = np.zeros(data.n_items + 1, np.int32), recode.scratch_row(n_items)
-    recode.recode_rows(data.offsets, data.items, np.insert(new_codes, 0, -1), *scratch, 0, offsets[1:], items)
-    return _SharedCodeRows(offsets, items, [None] * n_items, counts)
