@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from miners.experiments.comparison.run import compare as compare
     from miners.experiments.harness.checking import DisagreementError as DisagreementError
     from miners.experiments.harness.store import load as load
+    from miners.experiments.papers.run import reproduce as reproduce
     from miners.experiments.redraw import plot as plot
 
 _MODULES = {
@@ -15,6 +16,7 @@ _MODULES = {
     "compare": "miners.experiments.comparison.run",
     "load": "miners.experiments.harness.store",
     "plot": "miners.experiments.redraw",
+    "reproduce": "miners.experiments.papers.run",
 }
 
 __getattr__ = lazy_exports(__name__, _MODULES)

@@ -1,0 +1,18 @@
+"""Figure 3 of Coenen and Leng: Apriori, FP-growth and Apriori-TFP."""
+
+from miners.experiments.harness import Curve
+from miners.experiments.papers import figures
+from miners.experiments.papers.part import Part, Saved, Setting
+from miners.experiments.report.model import Block
+
+
+def curves(setting: Setting) -> list[Curve]:
+    return figures.sweep(setting, "figure3", figures.TWENTY_COMMON, ["A", "F", "T"])
+
+
+def section(saved: Saved) -> list[Block]:
+    caption = "Apriori with a hash tree, FP-growth and Apriori-TFP, on data with 20 very frequent items."
+    return figures.show(saved, "figure3", caption, log_y=True)
+
+
+PART = Part("figure3", "Figure 3", {"figure3": curves}, section)

@@ -1,0 +1,21 @@
+"""Figure 5 of Coenen and Leng: more very frequent items than can be counted exhaustively."""
+
+from miners.experiments.harness import Curve
+from miners.experiments.papers import figures
+from miners.experiments.papers.part import Part, Saved, Setting
+from miners.experiments.report.model import Block
+
+
+def curves(setting: Setting) -> list[Curve]:
+    return figures.sweep(setting, "figure5", figures.FORTY_COMMON, ["T", "1", "2", "3", "4"])
+
+
+def section(saved: Saved) -> list[Block]:
+    caption = (
+        "Apriori-TFP and Methods 1, 2 and 3, on data with 40 very frequent items. Curves 1, 2 and 3 treat 20 of them "
+        "as common, and curve 4 is Method 3 with all 40."
+    )
+    return figures.show(saved, "figure5", caption)
+
+
+PART = Part("figure5", "Figure 5", {"figure5": curves}, section)
