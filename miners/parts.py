@@ -98,7 +98,7 @@ def _maximal(sets: Itemsets, _: Question) -> Bools:
 def _with_scarce_item(sets: Itemsets, question: Question) -> Bools:
     common = question.options["common"]
     if isinstance(common, Integral):
-        return np.greater_equal(sets.rarest_items(), int(common))
+        return np.asarray(sets.rarest_items() >= int(common))
     is_scarce = np.ones(question.data.n_items, bool)
     is_scarce[question.data.codes_of(common)] = False
     levels = [is_scarce[sets.level(length + 1)[0]].any(axis=1) for length in range(len(sets.sizes))]
@@ -124,7 +124,8 @@ def _relative_support(sets: Itemsets, question: Question) -> Bools:
 def _similar_pairs(sets: Itemsets, question: Question) -> Bools:
     item_counts = question.data.item_counts
     either = item_counts[sets.rarest_items()] + item_counts[sets.commonest_items()] - sets.counts
-    return (sets.lengths() == 2) & (sets.counts >= _share_of(either, question.exact("min_similarity")))
+    is_pair: Bools = sets.lengths() == 2
+    return is_pair & (sets.counts >= _share_of(either, question.exact("min_similarity")))
 
 
 _FILTERS: dict[Part, Callable[[Itemsets, Question], Bools]] = {

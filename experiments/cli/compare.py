@@ -11,7 +11,7 @@ from typer import Argument, Option
 
 from miners.errors import InputError
 from miners.experiments.cli.options import Data, MaxLen, OptionGroup, Reading, Seed, in_panel, with_options
-from miners.experiments.cli.terminal import note, printable
+from miners.experiments.cli.terminal import note, print_rows, printable
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -129,7 +129,7 @@ def speed(
 
     with showing_disagreements():
         print_table(targets(measure_speed(out, parts or [], data or [], time_cap)))
-    print(f"The page is {printable(str(out / 'speed.md'))}")
+    print(f"The page is {printable(str(out / 'README.md'))}")
 
 
 @contextlib.contextmanager
@@ -159,11 +159,8 @@ def print_table(frame: "pd.DataFrame") -> None:
     from miners.experiments.report.tables import cells
 
     header, rows, is_figures = cells(frame)
-    lines = [[printable(cell) for cell in row] for row in [header, *rows]]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    for line in lines:
-        columns = zip(line, widths, is_figures, strict=True)
-        print("  ".join(cell.rjust(width) if right else cell.ljust(width) for cell, width, right in columns).rstrip())
+    text_columns = max((at + 1 for at, figures in enumerate(is_figures) if not figures), default=0)
+    print_rows(header, [[printable(cell) for cell in row] for row in rows], text_columns)
 
 
 def _numbers(option: str, text: str) -> list[float]:

@@ -1,16 +1,13 @@
 """The plots, tables and report of a comparison, made from its measurements alone."""
 
-import itertools
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from miners.errors import InputError
 from miners.experiments.harness.checking import AGREES, DISAGREES, disagreements
 from miners.experiments.harness.jobs import Form, Status
-from miners.experiments.harness.store import FINISHED, UNFINISHED, load
 from miners.experiments.report import plots, tables
 from miners.experiments.report.model import Block, Bullets, Code, Heading, Picture, Report, Table, Text
 from miners.experiments.report.provenance import provenance
@@ -21,6 +18,8 @@ _FIGURES = {
     "candidates": ("candidates", "Candidates counted, over all passes. Only algorithms that report them are shown."),
     "size": ("size", "Itemsets or rules returned. Curves of equal answers lie on one another."),
 }
+FILES = ["report.html", "report.md", "measurements.csv"]
+FILES += [f"{name}.{extension}" for name in _FIGURES for extension in ("csv", "md", "tex", *plots.FORMATS)]
 _CSV_COLUMNS = [
     "curve", "data", "swept", "x", "rows", "min_count", "threads", "status", "check", "seconds", "seconds_min",
     "seconds_max", "peak_bytes", "size", "passes", "candidates", "digest", "machine", "message",
@@ -32,18 +31,6 @@ _FORMS = {
     Form.SPARSE: "a sparse matrix",
     Form.FILE: "a file",
 }
-
-
-def require_own_folder(folder: Path, experiment: str) -> None:
-    """Refuse a folder in which the report would replace files that no comparison wrote."""
-    if (folder / FINISHED).exists():
-        if set(load(folder)["experiment"]) != {experiment}:
-            raise InputError(f"{folder} holds the results of another command: choose another folder")
-    elif not (folder / UNFINISHED).exists():
-        extensions = ["csv", "md", "tex", "html", *plots.FORMATS]
-        for name in itertools.product([*_FIGURES, "report", "measurements"], extensions):
-            if (path := folder / ".".join(name)).exists():
-                raise InputError(f"{path} is in the way, and no comparison wrote it: choose another folder")
 
 
 def write_report(measurements: pd.DataFrame, folder: Path, formats: Iterable[str] = ("png", "pdf")) -> None:

@@ -18,6 +18,7 @@ from miners.experiments.harness import Curve, Job, Limits, measure, require_agre
 from miners.experiments.harness.contenders import Spec, expand, resolve
 from miners.experiments.harness.contenders.base import Contender
 from miners.experiments.harness.jobs import Form
+from miners.experiments.harness.store import require_own_folder
 from miners.registry import ALGORITHMS
 from miners.runtime.settings import parse_size
 from miners.thresholds import share, whole
@@ -62,7 +63,7 @@ def compare(
     Raises `DisagreementError`, after writing them, if any answer is wrong. docs/comparing.md has the details.
     """
     if out:
-        report.require_own_folder(out := Path(out).expanduser(), EXPERIMENT)
+        require_own_folder(out := Path(out).expanduser(), EXPERIMENT, report.FILES)
     specs = expand(algorithms)
     if not specs:
         raise InputError("name at least one algorithm; `miners algorithms` lists them")

@@ -81,6 +81,15 @@ def load(folder: str | os.PathLike[str]) -> pd.DataFrame:
     return to_frame({(row["experiment"], row["curve"], row["x"]): row for row in rows}.values())
 
 
+def require_own_folder(folder: Path, command: str, files: Iterable[str]) -> None:
+    """Refuse a folder in which a command's files would replace some that it did not write."""
+    if any(row["experiment"].partition("/")[0] != command for row in _read(folder / FINISHED)):
+        raise InputError(f"{folder} holds the results of another command: choose another folder")
+    in_the_way = [name for name in files if (folder / name).exists()]
+    if in_the_way and not (folder / FINISHED).exists() and not (folder / UNFINISHED).exists():
+        raise InputError(f"{folder / in_the_way[0]} is in the way, and is not a result: choose another folder")
+
+
 def to_frame(rows: Iterable[Row]) -> pd.DataFrame:
     """Every frame has all of `COLUMNS`, followed by the jobs' own named numbers."""
     rows = list(rows)

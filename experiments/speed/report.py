@@ -16,6 +16,7 @@ from miners.experiments.speed import chart
 from miners.experiments.speed.ratios import Ratio, geometric_mean, of_part, pairings, ratios
 
 COMPILING = "compiling"
+PAGE, CHART = "README.md", "speed"
 
 
 class Target(NamedTuple):
@@ -53,15 +54,16 @@ _METHOD = (
 
 
 def write_report(measurements: pd.DataFrame, folder: Path, formats: Iterable[str] = ()) -> None:
-    blocks: list[Block] = [Table(targets(measurements)), Text(verdict(measurements[measurements["digest"].notna()]))]
+    blocks: list[Block] = [Table(targets(measurements))]
+    if len(answers := measurements[measurements["digest"].notna()]):
+        blocks.append(Text(verdict(answers)))
     panels = {
         _TARGETS[part].title: {"two threads": ratios(rows, 2), "one thread": ratios(rows, 1)}
         for part in ("mine", "held-out")
         if ratios(rows := of_part(measurements, part), 2)
     }
     if panels:
-        (folder / "images").mkdir(exist_ok=True)
-        png = plots.save(chart.draw(panels), folder / "images" / "speed", formats)
+        png = plots.save(chart.draw(panels), folder / CHART, formats)
         blocks.append(Picture(png, "The speed of mine beside the peers. The scale is logarithmic."))
     blocks += [Heading("Method"), Text(_METHOD), *provenance(measurements)]
     sections = {target.title: _side_by_side(of_part(measurements, part)) for part, target in _TARGETS.items()}
@@ -72,7 +74,7 @@ def write_report(measurements: pd.DataFrame, folder: Path, formats: Iterable[str
     }
     for title, table in sections.items():
         blocks += [Heading(title), Table(table)] if len(table) else []
-    Report("Speed", blocks).write_markdown(folder / "speed.md")
+    Report("Speed", blocks).write_markdown(folder / PAGE)
 
 
 def targets(measurements: pd.DataFrame) -> pd.DataFrame:

@@ -16,13 +16,14 @@ from miners import datasets
 from miners.errors import InputError
 from miners.experiments.harness import Curve, Dataset, Job, Limits, load, measure, require_agreement
 from miners.experiments.harness.jobs import Form
-from miners.experiments.speed.report import COMPILING, write_report
+from miners.experiments.harness.store import require_own_folder
+from miners.experiments.speed.report import CHART, COMPILING, PAGE, write_report
 from miners.experiments.speed.workloads import PARTS, SHORT_NAMES, Entrant, Workload
 from miners.parts import only_items_below
 from miners.thresholds import count_limit
 from miners.transactions import Transactions
 
-_LONG_CAP_FACTOR = 4
+_LONG_CAP_FACTOR = 5
 _LONG_PARTS = ("rules", "scaling")  # the peers' rules are slow, and growth needs both of its times
 _FIRST_USE = "import miners; miners.mine([[1, 2, 3], [1, 2], [2, 3]] * 30, 0.1).to_frame()"
 _FIRST_USE_CAP = 180
@@ -32,6 +33,7 @@ def measure_speed(out: Path, parts: Sequence[str], data: Sequence[str], time_cap
     """Measure the named parts on the named data, or all of them, and write the page from all that `out` holds."""
     if unknown := [part for part in parts if part not in (*PARTS, COMPILING)]:
         raise InputError(f"there is no part {unknown[0]!r}; the parts are {', '.join(PARTS)} and {COMPILING}")
+    require_own_folder(out, "speed", [PAGE, f"{CHART}.png"])
     curves = [
         _curve(name, workload, entrant, time_cap)
         for name, part in PARTS.items()
@@ -51,8 +53,7 @@ def measure_speed(out: Path, parts: Sequence[str], data: Sequence[str], time_cap
     chosen = [*parts, *(word for name in data for word in ("--data", name))]
     command = shlex.join(["miners", "speed", *chosen, "--time-cap", f"{time_cap:g}"])
     measured = measure(curves, out, Limits(time_cap, repeat_seconds=1), command=command)
-    saved = load(out)
-    write_report(saved := saved[saved["experiment"].str.startswith("speed/")], out)
+    write_report(saved := load(out), out)
     require_agreement(measured)
     return saved
 

@@ -11,6 +11,7 @@ import miners
 from miners import datasets, experiments
 from miners.experiments.cli import run
 from miners.experiments.comparison.sweeps import Sweep, useful_supports
+from miners.experiments.harness import Dataset, Job
 from miners.experiments.harness.contenders import expand, resolve
 from miners.registry import ALGORITHMS
 
@@ -116,6 +117,15 @@ def test_a_bad_request_gets_one_line_and_leaves_no_folder(options, message, tmp_
     assert run(["compare", QUEST, "--out", str(tmp_path / "out"), *options.split()]) == 1
     assert message in capsys.readouterr().err.splitlines()[-1]
     assert not (tmp_path / "out").exists()
+
+
+def test_files_of_one_name_are_told_apart(tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "path", sys.path.copy())
+    job = Job("", Dataset("tea", miners.Transactions.from_baskets([["tea"]])), 1)
+    for version in ("old", "new"):
+        (tmp_path / version).mkdir()
+        (tmp_path / version / "miner.py").write_text(f"def mine(data, min_count): return {version!r}")
+        assert resolve(f"{tmp_path / version}/miner.py:mine").run(None, job).found == version
 
 
 def test_a_users_files_are_not_overwritten(tmp_path):

@@ -82,4 +82,20 @@ def test_a_speed_ratio_is_the_least_over_the_peers_each_on_its_own_input(tmp_pat
         ("pyfim-eclat", "> 6.00×"),
     ]
     speed_report.write_report(measurements, tmp_path)
-    assert "mean 1.73×, over 2 | missed |" in (tmp_path / "speed.md").read_text()
+    assert "mean 1.73×, over 2 | missed |" in (tmp_path / "README.md").read_text()
+
+
+@pytest.mark.parametrize(("seconds", "verdict"), [(11, "met"), (13, "missed"), (None, "missed")])
+def test_growth_and_compile_time_are_held_to_their_targets(seconds, verdict, tmp_path):
+    measurements = rows(
+        {"experiment": "speed/scaling/small", "algorithm": "mine", "seconds": 1, "peak_bytes": 1e6},
+        {"experiment": "speed/scaling/large", "algorithm": "mine", "seconds": seconds, "peak_bytes": 9e6, "x": 1},
+        {
+            "experiment": "speed/compiling/mine",
+            "algorithm": "first_use",
+            "extras": {"cold_seconds": 21, "warm_seconds": 2},
+        },
+    )
+    assert speed_report.targets(measurements)["Verdict"].tolist() == [verdict, "met"]
+    speed_report.write_report(measurements, tmp_path)
+    assert "## Ten times the rows" in (tmp_path / "README.md").read_text()

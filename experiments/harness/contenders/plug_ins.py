@@ -2,14 +2,16 @@
 
 import copy
 import functools
+import importlib.util
 import inspect
-import pkgutil
+import operator
 import shlex
 import shutil
 import subprocess
 import sys
 from collections.abc import Callable, Mapping
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import cloudpickle
@@ -128,20 +130,29 @@ class Program(Contender):
         )
 
 
-@functools.cache
 def _import_function(location: str) -> Callable[..., Any]:
     """Import `module:function` or `path/file.py:function`, looking in the current folder too."""
     module, _, name = location.rpartition(":")
-    folder, module = (Path(module).parent, Path(module).stem) if module.endswith(".py") else (Path(), module)
-    if str(folder.resolve()) not in sys.path:
-        sys.path.insert(0, str(folder.resolve()))
+    is_file = module.endswith(".py")
+    if (folder := str((Path(module).parent if is_file else Path()).resolve())) not in sys.path:
+        sys.path.insert(0, folder)
     try:
-        function: Callable[..., Any] = pkgutil.resolve_name(f"{module}:{name}")
+        source = _import_file(Path(module).resolve()) if is_file else importlib.import_module(module)
+        function: Callable[..., Any] = operator.attrgetter(name)(source)
     except Exception as error:
         raise InputError(f"cannot import {location}: {type(error).__name__}: {error}") from None
     if not callable(function):
         raise InputError(f"{location} is not a function")
     return function
+
+
+@functools.cache
+def _import_file(path: Path) -> ModuleType:
+    """Under a name made from its path, so that old/miner.py and new/miner.py can be compared."""
+    spec: Any = importlib.util.spec_from_file_location(f"plug_in_{short_hash([bytes(path)])}", path)
+    sys.modules[spec.name] = module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
 
 
 def _as_itemsets(found: Any, job: Job) -> Itemsets | Rules:
