@@ -15,6 +15,7 @@ from miners.rules.table import SetTable
 from miners.runtime.arrays import Int32s, Int64s, Ints
 from miners.runtime.jit import kernel
 from miners.runtime.memory import Budget
+from miners.transactions import Transactions
 
 _BYTES_PER_RULE = 400  # with its own sets, twice over, and its key for sorting
 
@@ -85,10 +86,13 @@ class Best:
                 return filters._replace(lift_numerator=above, lift_denominator=apart)
         return filters
 
-    def longest_contender(self, filters: Filters, max_len: int) -> int:
-        """Once no rule can pass the k-th, sets that are longer than its own need not be mined."""
+    def longest_contender(self, filters: Filters, max_len: int, data: Transactions) -> int:
+        """The longest set still worth mining. One that is longer than the k-th rule's must beat it, not only tie."""
+        if self._last is None:
+            return max_len
         longer = self.tightened(filters, max_len)
-        return min(max_len, self._last.length) if self._last and longer.count_limit <= longer.min_count else max_len
+        n_items = data.n_reaching(longer.min_count) if longer.min_count < longer.count_limit else 0
+        return min(max_len, max(self._last.length, n_items))
 
 
 def _with_own_sets(rules: Rules) -> Rules:

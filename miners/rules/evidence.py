@@ -132,7 +132,8 @@ def _threshold_reasons(found: Explanation, min_count: int, wanted: Criteria, rar
     if rare and len(found.consequent) > 1:
         yield "a rare consequent is one item"
     elif rare and found.consequent_count >= filters.count_limit:
-        yield f"its consequent's support, {found.consequent_count}/{n_rows}, is not below max_support {wanted.max_support}"
+        support = f"{found.consequent_count}/{n_rows}"
+        yield f"its consequent's support, {support}, is not below max_support {wanted.max_support}"
     if not count:
         return
     confidence = Fraction(count, found.antecedent_count)

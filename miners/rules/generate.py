@@ -17,8 +17,8 @@ from miners.rules.redundancy import informative
 from miners.rules.result import Rules
 from miners.rules.space import SearchSpace
 from miners.rules.splits import Filters, Found, Sides, Stack, split_sets
-from miners.rules.subsets import table_with_subsets
-from miners.runtime.arrays import Bools
+from miners.rules.subsets import NO_MARKS, table_with_subsets
+from miners.runtime.arrays import Bools, Words
 from miners.runtime.memory import Budget
 from miners.runtime.threads import checkpoint, run_tasks, spans, thread_count
 from miners.thresholds import Number
@@ -36,12 +36,12 @@ class RuleGenerator:
     """Splits itemsets into rules. A task is a run of sets of one length."""
 
     def __init__(
-        self, itemsets: Itemsets, criteria: Criteria, sides: Sides, threads: int | None, anchors: Bools | None = None
+        self, itemsets: Itemsets, criteria: Criteria, sides: Sides, threads: int | None, marks: Words = NO_MARKS
     ) -> None:
-        """See `table_with_subsets` for `anchors`."""
+        """See `table_with_subsets` for `marks`."""
         self._criteria, self._sides, self._filters = criteria, sides, criteria.filters(itemsets.n_rows)
         self._is_sifted = bool(criteria.drop or criteria.where)  # by tests that the kernel does not make
-        self._table = table_with_subsets(itemsets, threads, anchors)
+        self._table = table_with_subsets(itemsets, threads, marks)
         self._lookup = build_lookup(self._table)
         self._threads = min(thread_count(threads), 1 + len(itemsets) // _SETS_WORTH_THREADS)
         self._space = SearchSpace.of(sides, len(itemsets.sizes))

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from miners.itemsets import Itemsets, Level
+from miners.itemsets import Itemsets, Level, code_type
 from miners.runtime.arrays import Bools, Int32s, Int64s, Ints
 from miners.runtime.jit import kernel
 from miners.runtime.threads import run_tasks, weighted_spans
@@ -58,7 +58,9 @@ class Projection(NamedTuple):
         """Sets found here, with the held items and the whole data's codes. Those without `one_of` are left out."""
         empty = Level(np.empty((int(with_empty), 0), found.items.dtype), np.full(int(with_empty), len(self.data)))
         levels = [Level(np.empty((0, length), np.int32), empty.counts[:0]) for length in range(len(self.held))]
-        levels += [Level(*_restore(*level, self.codes, self.held, one_of)) for level in (empty, *found.levels())]
+        codes = self.codes.astype(code_type(len(one_of)))
+        for sets, counts in (empty, *found.levels()):
+            levels.append(Level(*_restore(sets, counts, codes, self.held, one_of)))
         return levels[1:]
 
 
@@ -94,9 +96,9 @@ def _copy_rows(offsets: Int64s, items: Int32s, rows: Int32s, new_codes: Int32s, 
 
 
 @kernel
-def _restore(sets: Ints, counts: Int64s, codes: Int32s, held: Int32s, one_of: Bools) -> tuple[Int32s, Int64s]:
+def _restore(sets: Ints, counts: Ints, codes: Ints, held: Int32s, one_of: Bools) -> tuple[Ints, Int64s]:
     length = sets.shape[1] + len(held)
-    restored, kept_counts, n_kept = np.empty((len(sets), length), np.int32), np.empty(len(sets), np.int64), 0
+    restored, kept_counts, n_kept = np.empty((len(sets), length), codes.dtype), np.empty(len(sets), np.int64), 0
     for row in range(len(sets)):
         own, is_kept = 0, False
         for position in range(length):

@@ -176,7 +176,8 @@ class Rules:
         antecedents, consequents = (frames.item_column(*side, self.labels, frozensets) for side in sides)
         columns = {"antecedents": antecedents, "consequents": consequents, **self._numbers(self.measures)}
         if self.perfectly_sporadic is not None:
-            columns["sporadic"] = pd.Categorical.from_codes(self.perfectly_sporadic.astype(np.int8), [*SPORADIC_KINDS])
+            kinds = pd.Index(SPORADIC_KINDS)
+            columns["sporadic"] = pd.Categorical.from_codes(self.perfectly_sporadic.astype(np.int8), kinds)
         return frames.frame(columns)
 
     def to_arrow(self, start: int = 0, stop: int | None = None) -> Any:

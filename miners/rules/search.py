@@ -22,10 +22,12 @@ from miners.rules.projection import Projection
 from miners.rules.result import Rules
 from miners.rules.splits import ANTECEDENT, CONSEQUENT, REQUIRED, Sides
 from miners.runtime.arrays import Words
+from miners.runtime.memory import Budget
 from miners.runtime.progress import Progress
 from miners.thresholds import Number, count_limit
 
 _SETS_PER_BATCH = 1 << 20
+_BYTES_PER_SET, _BYTES_PER_ITEM = 96, 8  # for each set in the generator's table and index, copies included
 
 
 def find_rules(
@@ -87,6 +89,7 @@ class _RuleSearch:
     def __init__(self, query: Query, criteria: Criteria, sides: Sides) -> None:
         self._query, self._criteria = query, criteria
         self._filters = criteria.filters(len(query.data), query.min_count)
+        self._batch_size = _SETS_PER_BATCH
         self._required = sides.roles >= REQUIRED
         roles = np.where(np.arange(len(sides.roles)) < query.n_frequent, sides.roles, 0)
         self._sides, self._allowed = sides._replace(roles=roles), roles & (ANTECEDENT | CONSEQUENT) > 0
@@ -105,12 +108,14 @@ class _RuleSearch:
         everything = _Batch(part, first, with_empty=True)
         if self._criteria.top is None:
             return self._generator(everything).rules()
-        best = Best(self._criteria)
+        best, budget = Best(self._criteria), Budget()
+        while not budget.allows(4 * self._batch_size * _BYTES_PER_SET):
+            self._batch_size //= 2
         with Progress("batches of itemsets") as progress:
             for n_done, batch in enumerate(self._small_batches(everything), 1):
                 self._generator(batch).offer_to(best)
                 self._filters = best.tightened(self._filters)
-                self._max_len = best.longest_contender(self._filters, self._max_len)
+                self._max_len = best.longest_contender(self._filters, self._max_len, self._query.data)
                 progress.show(n_done)
         return best.rules()
 
@@ -145,7 +150,7 @@ class _RuleSearch:
 
     def _is_small(self, batch: _Batch) -> bool:
         # Each held item doubles the subsets that the rules need.
-        most = max(_SETS_PER_BATCH >> len(batch.part.held), _SETS_PER_BATCH >> 8, 1)
+        most = max(self._batch_size >> min(len(batch.part.held), 8), 1)
         query, seen = self._query_of(batch.part), []
 
         def count(chunks: Iterator[Words]) -> None:
@@ -164,13 +169,31 @@ class _RuleSearch:
         part, data, query = batch.part, self._query.data, self._query_of(batch.part)
         collector = OutlineCollector(query)
         found = collector.itemsets(Search(query, search_frequent).run(collector.collect, batch.first))
+        _require_room_for_rules(found, len(part.held))
         with_empty = batch.with_empty and len(part.data) >= query.min_count and len(part.held) <= self._max_len
         levels = part.restored(
             found, np.ones(data.n_items, np.bool_) if self._one_of is None else self._one_of, with_empty
         )
-        anchors = np.zeros(data.n_items, np.bool_) if self._one_of is None else self._one_of.copy()
-        anchors[part.held] = True
-        anchors[part.codes[batch.first :]] |= not batch.with_empty
-        fields = {"min_count": query.min_count, "data": data, "has_subsets": not anchors.any()}
+        marks = self._marks(batch)
+        fields = {"min_count": query.min_count, "data": data, "has_subsets": not marks.any()}
         itemsets = Itemsets.from_levels(levels, data.labels, len(data), **fields)
-        return RuleGenerator(itemsets, self._criteria, self._sides, query.threads, anchors)
+        return RuleGenerator(itemsets, self._criteria, self._sides, query.threads, marks)
+
+    def _marks(self, batch: _Batch) -> Words:
+        """A bit for each group of items that every set of the batch has one of."""
+        marks, held = np.zeros(self._query.data.n_items, np.uint64), batch.part.held
+        if self._one_of is not None:
+            marks[self._one_of] = 1
+        if not batch.with_empty:
+            marks[batch.part.codes[batch.first :]] |= 2
+        # Sets with too many held items for a word have too many subsets for any memory, and are refused.
+        marks[held] |= 4 << np.arange(len(held), dtype=np.uint64)
+        return marks
+
+
+def _require_room_for_rules(found: Itemsets, n_held: int) -> None:
+    """Refuse now what would be refused only after the subsets were counted. Each held item doubles the sets."""
+    copies = 2 ** min(n_held, 64)
+    needed = copies * (len(found) * _BYTES_PER_SET + len(found.items) * _BYTES_PER_ITEM)
+    ways_out = "raise min_support or min_count, set max_len, or keep only the top k"
+    Budget().require(needed, f"the rules of at least {copies * len(found):,} itemsets", ways_out)

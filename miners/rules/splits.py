@@ -68,16 +68,15 @@ class Stack(NamedTuple):
     def for_sets_of(cls, length: int) -> "Stack":
         size = length + 1
         keys, numbers = np.zeros((2, size, size), np.uint64), np.zeros((2, size, size), np.int64)
-        return cls(
-            *keys, *numbers, *np.zeros((3, size), np.int64), np.zeros(size, np.uint64), np.array([0, _BETWEEN_SETS])
-        )
+        by_depth, place = np.zeros((3, size), np.int64), np.array([0, _BETWEEN_SETS])
+        return cls._make([*keys, *numbers, *by_depth, np.zeros(size, np.uint64), place])
 
 
 class _Split(NamedTuple):
     """The set that is being split."""
 
     key: np.uint64
-    count: int
+    both: int  # its count
     most: int  # the largest count of an antecedent that is confident enough
     n_forced: int  # items that can only be in the consequent
     shortest: int  # of the consequents
@@ -129,7 +128,7 @@ def _open_set(
 def _list_moves(
     depth: np.uint64, n_moves: int, antecedent_key: np.uint64, most: int, lookup: Lookup, stack: Stack
 ) -> None:
-    """Keep for `depth` those of the first moves of the depth before that leave at most `most` rows to the antecedent."""
+    """Of the first `n_moves` of the depth before, keep those that leave an antecedent of at most `most` rows."""
     kept, before, earlier = np.uint64(0), depth - np.uint64(1), np.uint64(0)
     for move in range(np.uint64(n_moves)):
         expect(antecedent_key - stack.move_keys[before, move], lookup)
@@ -172,7 +171,7 @@ def _write_choices(
         move, at = np.uint64(lowest_bit(np.uint64(choice))), np.uint64(end + choice - 1)
         consequent_key += stack.move_keys[depth, move] - stack.earlier_keys[depth, move]
         found.antecedents[at] = find(split.key - consequent_key, lookup)[0]
-        found.consequents[at], found.counts[at] = find(consequent_key, lookup)[0], split.count
+        found.consequents[at], found.counts[at] = find(consequent_key, lookup)[0], split.both
 
 
 @helper
@@ -192,22 +191,27 @@ def _split(
         if size >= split.shortest:
             # A subset's count often settles the lift, and spares a lookup.
             antecedent_count = stack.antecedent_counts[at, here]
-            consequent, is_kept = 0, not is_storing and _has_lift(split.count, antecedent_count, bound, filters)
+            consequent, is_kept = 0, not is_storing and _has_lift(split.both, antecedent_count, bound, filters)
             if not is_kept:
                 consequent, bound = find(key, lookup)
-                is_kept = _has_lift(split.count, antecedent_count, bound, filters)
+                is_kept = _has_lift(split.both, antecedent_count, bound, filters)
             if is_kept and is_storing:
                 found.antecedents[end], found.consequents[end] = stack.antecedents[at, here], consequent
-                found.counts[end] = split.count
+                found.counts[end] = split.both
             end += is_kept
             n_choices = (1 << move) - 1
             if is_kept and depth and 1 < move <= split.longest - size and (n_choices <= steps or not is_storing):
                 _, widest = find(split.key - key - stack.earlier_keys[at, here], lookup)
-                if widest <= split.most and _has_lift(split.count, widest, bound, filters):
+                if widest <= split.most and _has_lift(split.both, widest, bound, filters):
                     if is_storing:
                         _write_choices(at, move, key, split, lookup, stack, found, end)
                         steps -= n_choices
                     end += n_choices
+                    continue
+            elif not is_kept and depth and move > 1:
+                # No choice of moves leaves a rarer antecedent than this, or a rarer consequent than all of them.
+                _, narrowest = find(key + stack.earlier_keys[at, here], lookup)
+                if not _has_lift(split.both, antecedent_count, narrowest, filters):
                     continue
         if move and split.shortest - move <= size < split.longest:
             depth, at = depth + 1, at + np.uint64(1)
@@ -221,7 +225,7 @@ def split_sets(
     sets: Ints, counts: Ints, filters: Filters, sides: Sides, lookup: Lookup, stack: Stack, steps: int, found: Found
 ) -> int:
     """Go on splitting sets of one length, for some steps that write at most a rule each. Return the rules found."""
-    length, end, row, depth = sets.shape[1], np.int64(0), stack.place[0], stack.place[1]
+    length, end, row, depth = sets.shape[1], 0, stack.place[0], stack.place[1]
     shortest, longest = max(1, length - sides.max_antecedent_len), min(length - 1, sides.max_consequent_len)
     while row < len(sets) and steps:
         count = counts[np.uint64(row)]

@@ -216,10 +216,14 @@ def test_a_target_is_found_where_all_itemsets_would_not_fit():
         miners.find_rules(rows, min_count=2, min_confidence=0.1)
 
 
-def test_the_top_is_found_where_all_rules_would_not_fit():
-    rows = [list(range(13)), [0, 1], [0]]
+@pytest.mark.parametrize(("by", "n_items"), [("count", 40), ("lift", 40), ("confidence", 40), ("jaccard", 13)])
+def test_the_top_is_found_where_all_rules_would_not_fit(by, n_items):
+    rows, wanted = [range(n_items), [0, 1], [0]], {"min_count": 1, "min_confidence": 0}
     with miners.configure(memory_budget="2MB"):
-        assert miners.find_rules(rows, min_count=1, min_confidence=0, top=1, by="count").sides(0) == ([1], [0])
+        with pytest.raises(miners.TooLargeError):
+            miners.find_rules(rows, **wanted)
+        best = miners.find_rules(rows, **wanted, top=5, by=by)
+    assert listed(best) == listed(miners.find_rules(rows, **wanted, max_len=2).top(5, by))
 
 
 def test_a_tuple_that_is_a_label_names_one_item():
