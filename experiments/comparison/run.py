@@ -88,6 +88,8 @@ def compare(
     with contextlib.nullcontext(out) if out else tempfile.TemporaryDirectory() as folder:
         measurements = measure(curves, folder, limits, client=client, command=_command(data, specs, keywords))
     if out:
+        for name in report.FILES:  # an earlier run's plots in other formats would pass for this one's
+            Path(out, name).unlink(missing_ok=True)
         report.write_report(measurements, Path(out))
     require_agreement(measurements)
     return measurements

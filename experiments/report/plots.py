@@ -173,7 +173,8 @@ def _mark_exceptions(axes: Axes, points: pd.DataFrame, styles: list[str], y: str
             }
             (mark,) = axes.plot([place], [top], color=colour, **hollow, zorder=4)
             axes.autoscale_view()
-            aside = 8 * (rank - (len(group) - 1) / 2)  # in points, so that marks at one place stay visible
+            # In points, so that marks at one place stay visible, and inside the frame.
+            aside = min(8, 26 / len(group)) * (rank - (len(group) - 1) / 2)
             mark.set_transform(offset_copy(axes.transData, axes.get_figure(root=True), x=aside, units="points"))
             legend[status] = Line2D([], [], color="grey", **hollow)
     if len(timed_out):

@@ -5,6 +5,7 @@ import functools
 import importlib.util
 import inspect
 import operator
+import reprlib
 import shlex
 import shutil
 import subprocess
@@ -167,8 +168,8 @@ def _as_itemsets(found: Any, job: Job) -> Itemsets | Rules:
             (items, count) for items, count in (found.items() if isinstance(found, Mapping) else found) if len(items)
         ]
     except (TypeError, ValueError):
-        kind = type(found).__name__
-        raise MinersError(f"returned a {kind}; return a dict from itemsets to counts, or pairs of them") from None
+        example = "{('milk', 'tea'): 25}"
+        raise MinersError(f"returned {reprlib.repr(found)}; return itemsets with counts, as in {example}") from None
     counts = np.array([count for _, count in pairs])
     if (counts % 1).any():
         raise MinersError("returned fractions; return the number of rows that hold each itemset")
