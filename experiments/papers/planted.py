@@ -13,11 +13,11 @@ from miners.experiments.papers.part import Setting
 from miners.rules.result import Rules
 
 BACKGROUND = "T10.I5.D100000.N500"
-COUNTS, QUICK_COUNTS = (80, 40, 20, 10, 5), (10, 5)  # the rows that hold each planted rule
+COUNTS, QUICK_COUNTS = (40, 20, 10, 5, 3), (10, 5)  # the rows that hold each planted rule
 COPIES = 4  # of each kind
 CONFIDENCE = 0.9
 MIN_CONFIDENCE, MAX_SUPPORT, MAX_LEN = 0.8, 0.005, 3
-NEARLY_RARE, COMMON = 0.0055, 0.1  # the supports of the planted items that are not rare
+SCATTERED, NEARLY_RARE, COMMON = 0.003, 0.0055, 0.1  # supports of planted items that also occur outside their rule
 
 
 class Kind(NamedTuple):
@@ -32,6 +32,7 @@ KINDS = {
     "nearly_rare": Kind("rare, rare → nearly rare", [None, None], NEARLY_RARE),
     "common_consequent": Kind("rare, rare → common", [None, None], COMMON),
     "common_antecedent": Kind("common, common → rare", [COMMON, COMMON], None),
+    "other_causes": Kind("common, common → scattered", [COMMON, COMMON], SCATTERED),
 }
 
 
@@ -42,8 +43,7 @@ class Method(NamedTuple):
 
 
 _RARE, _CONFIDENT = {"max_support": MAX_SUPPORT}, {"min_confidence": MIN_CONFIDENCE}
-_STEPPING = _RARE | {"step": 0.001}
-_PLATEAU = "It stops raising its ceiling on items, by steps from 0.1%, at the first step that admits nothing new."
+_PLATEAU = "It stops raising its ceiling on items, by steps from 1%, at the first step that admits nothing new."
 
 METHODS = {
     "Apriori": Method("apriori", {}, ""),
@@ -53,8 +53,8 @@ METHODS = {
         _RARE | _CONFIDENT,
         f"It admits no item with a support of {MAX_SUPPORT / MIN_CONFIDENCE:.3%} or more.",
     ),
-    "Adaptive Threshold": Method("inverse-adaptive", _STEPPING, _PLATEAU),
-    "Hill Climbing": Method("inverse-hill-climbing", _STEPPING, _PLATEAU),
+    "Adaptive Threshold": Method("inverse-adaptive", _RARE, _PLATEAU),
+    "Hill Climbing": Method("inverse-hill-climbing", _RARE, _PLATEAU),
     "MSApriori": Method("msapriori", {"beta": 0.5}, "With β = 0.5, a set must be in half the rows of its rarest item."),
     "RSAA": Method(
         "rsaa",

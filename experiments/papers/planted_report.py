@@ -1,6 +1,7 @@
 """The planted rules' section: each method's recall, false discoveries and time, and what it cannot find."""
 
 import matplotlib.style
+import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
@@ -22,15 +23,15 @@ def section(saved: Saved) -> list[Block]:
         return [*blocks, Text("No run ended within the caps.")]
     recall = finished.groupby("curve", sort=False)[[f"recall_{kind}" for kind in KINDS]].mean()
     recall.columns = pd.Index([kind.title for kind in KINDS.values()])
-    false = plots.draw(
-        rows, "false_discoveries", title="False discoveries", x_label=_X_LABEL, y_label="False rules", log_y=False
-    )
+    false = finished.pivot(index="curve", columns="min_count", values="false_discoveries").reindex(recall.index)
+    recall_grid = _grid(recall, "{:.0%}", "Share of the planted rules that each method finds", "Kind of rule", "Blues")
+    false_grid = _grid(false.iloc[:, ::-1], "{:,.0f}", "False rules that each method reports", _X_LABEL, "Oranges")
     return [
         *blocks,
-        saved.picture(_recall_grid(recall), "planted-recall", "Recall of the planted rules. Over all the counts."),
+        saved.picture(recall_grid, "planted-recall", "Recall of each kind of planted rule, averaged over the counts."),
         Bullets([_misses(str(method), shares) for method, shares in recall.iterrows()]),
         saved.picture(
-            false,
+            false_grid,
             "planted-false-discoveries",
             "False discoveries. These are reported rules whose two sides were generated independently.",
         ),
@@ -45,9 +46,10 @@ def section(saved: Saved) -> list[Block]:
 
 def _design(background: str) -> str:
     return (
-        f"Neither paper has this experiment. {planted.COPIES} rules of each of {len(KINDS)} kinds are planted in "
+        f"Neither paper has this experiment. Rules of {len(KINDS)} kinds, {planted.COPIES} of each, are planted in "
         f"{background}, on items of their own, with a confidence of at least {planted.CONFIDENCE:.0%}. A rare item "
-        f"occurs only with its rule, a nearly rare one in {planted.NEARLY_RARE:.2%} of the rows, and a common one in "
+        "occurs only with its rule. A scattered one is rare too, but has other causes: it is in "
+        f"{planted.SCATTERED:.1%} of the rows. A nearly rare one is in {planted.NEARLY_RARE:.2%}, and a common one in "
         f"{planted.COMMON:.0%}. So the first two kinds are perfectly sporadic, and the others imperfectly. Each "
         f"method looks for rules of up to {planted.MAX_LEN} items, with a confidence of at least "
         f"{planted.MIN_CONFIDENCE:.0%}, a support below {planted.MAX_SUPPORT:.1%} and at least the planted count."
@@ -55,28 +57,26 @@ def _design(background: str) -> str:
 
 
 def _misses(method: str, shares: "pd.Series[float]") -> str:
-    missed = [
-        f'{"all" if share == 0 else f"{1 - share:.0%}"} of "{kind}"' for kind, share in shares.items() if share < 1
-    ]
+    missed = [f'"{kind}"' + f" ({1 - share:.0%} of them)" * (share > 0) for kind, share in shares.items() if share < 1]
     if not missed:
         return f"{method} finds every planted rule."
     return f"{method} misses {listed(missed)}. {METHODS[method].limit}"
 
 
 @matplotlib.style.context(plots.STYLE)
-def _recall_grid(recall: pd.DataFrame) -> Figure:
-    """A grid, since curves that are mostly at 0 or 1 would hide each other."""
-    figure = Figure(figsize=(7.8, 1.2 + 0.36 * len(recall)))
+def _grid(values: pd.DataFrame, form: str, title: str, x_label: str, colours: str) -> Figure:
+    """A row for each method. As curves, most of these values would hide each other."""
+    figure = Figure(figsize=(9.6, 1.4 + 0.36 * len(values)))
     axes = figure.subplots()
-    axes.pcolormesh(recall.to_numpy(), cmap="Blues", vmin=-0.05, vmax=1.3, edgecolors="white", linewidth=2)
-    for row, shares in enumerate(recall.to_numpy()):
-        for column, share in enumerate(shares):
-            colour = "white" if share > 0.6 else "black"
-            axes.text(column + 0.5, row + 0.5, f"{share:.0%}", ha="center", va="center", color=colour)
-    kinds = [kind.replace(" → ", "\n→ ") for kind in recall.columns]
-    axes.set_xticks([column + 0.5 for column in range(len(kinds))], kinds)
-    axes.set_yticks([row + 0.5 for row in range(len(recall))], recall.index)
-    axes.set(title="Share of the planted rules that each method finds", frame_on=False)
+    shades = (values / max(np.nanmax(values.to_numpy()), 1)).to_numpy()
+    axes.pcolormesh(shades, cmap=colours, vmin=-0.05, vmax=1.3, edgecolors="white", linewidth=2)
+    for (row, column), value in np.ndenumerate(values.to_numpy()):
+        text = "–" if np.isnan(value) else form.format(value)
+        colour = "white" if shades[row, column] > 0.6 else "black"
+        axes.text(column + 0.5, row + 0.5, text, ha="center", va="center", color=colour)
+    axes.set_xticks(np.arange(values.shape[1]) + 0.5, [str(name).replace(" → ", "\n→ ") for name in values.columns])
+    axes.set_yticks(np.arange(len(values)) + 0.5, values.index)
+    axes.set(title=title, xlabel=x_label, frame_on=False)
     axes.tick_params(length=0)
     axes.invert_yaxis()
     axes.grid(False)

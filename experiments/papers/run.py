@@ -51,7 +51,8 @@ def reproduce(
     """
     named, limits = _known(parts), QUICK_LIMITS if quick else FULL_LIMITS
     cap = limits.time_cap if time_cap is None else time_cap
-    limits = dataclasses.replace(limits, time_cap=cap, memory_cap=min(MEMORY_CAP, memory.budget()))
+    memory_cap = MEMORY_CAP if memory.budget() >= MEMORY_CAP else None  # a varying number would prevent resuming
+    limits = dataclasses.replace(limits, time_cap=cap, memory_cap=memory_cap)
     folder = _folder(out, quick)
     chosen = _with_their_sources(named, folder, quick) if named else list(PARTS.values())
 
