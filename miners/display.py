@@ -1,4 +1,4 @@
-"""Items and rules as text for people to read."""
+"""Items, rules and counts as text for people to read."""
 
 from collections.abc import Hashable, Iterable
 from typing import TYPE_CHECKING
@@ -10,6 +10,10 @@ if TYPE_CHECKING:
 def printable(text: str) -> str:
     """Text with line breaks and control characters spelled out, so that a label cannot steer a terminal."""
     return text if text.isprintable() else "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def set_text(labels: Iterable[Hashable]) -> str:

@@ -15,6 +15,7 @@ import pyarrow.json
 import pyarrow.parquet as pq
 
 from miners.datasets.export import FORMAT_VERSION, ITEM_COLUMNS, METADATA_KEY, format_of, text
+from miners.datasets.reading.cells import PLAIN_INTEGER
 from miners.errors import InputError
 from miners.itemsets import Itemsets
 from miners.rules.measures import COUNT_COLUMNS, MEASURES
@@ -139,7 +140,7 @@ def _read_fimi(file: Path, sets: Sequence[str]) -> Any:
     items = pc.utf8_trim_whitespace(items)
     table = pa.table({"itemsets": pc.utf8_split_whitespace(items), "count": counts.cast(pa.int64())})
     table = table.filter(pc.not_equal(items, ""))  # other programs list the empty set
-    if pc.all(pc.match_substring_regex(pc.list_flatten(table["itemsets"]).unique(), r"^(0|-?[1-9]\d{0,17})$")).as_py():
+    if pc.all(pc.match_substring_regex(pc.list_flatten(table["itemsets"]).unique(), PLAIN_INTEGER)).as_py():
         table = table.set_column(0, "itemsets", table["itemsets"].cast(pa.list_(pa.int64())))
     return table
 

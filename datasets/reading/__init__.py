@@ -1,12 +1,12 @@
 """Reading a user's file into transactions.
 
 A file's format says how its bytes become cells, and its layout what the cells mean. Text goes through `streams`,
-`splitting` and `cells`; `detection` tells the layout; `baskets` and `layouts` make the transactions.
+`splitting` and `cells`; `header`, `body` and `edges` find the data among the rows; `detection` and `doubts` tell
+the layout; `baskets`, `long` and `layouts` make the transactions.
 """
 
 import os
 import unicodedata
-from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any
@@ -18,6 +18,7 @@ from miners.datasets.reading.numbered import numbered_format
 from miners.datasets.reading.options import FORMATS, LAYOUTS, Reading, ReadOptions, check_choice
 from miners.errors import InputError
 from miners.inputs.grid import listed
+from miners.inputs.long import rounded_number
 from miners.transactions import Transactions
 
 __all__ = ["FORMATS", "LAYOUTS", "ReadOptions", "Reading", "read", "read_described"]
@@ -47,7 +48,7 @@ def read(path: str | os.PathLike[str], layout: str | None = None, **options: Any
 def read_described(path: str | os.PathLike[str], layout: str | None = None, **options: Any) -> Reading:
     """Like `read`, but the result also has a one-line `summary` of how the file was read."""
     reading = _read_whole(Path(path), layout, options)
-    return replace(reading, notes=reading.notes + _note_on_lookalikes(reading.data.labels), make_keys=None)
+    return replace(reading, notes=reading.notes + _notes_on_labels(reading), make_keys=None)
 
 
 def _read_whole(path: Path, layout: str | None, options: dict[str, Any]) -> Reading:
@@ -88,12 +89,22 @@ def _read_stream(stream: IO[bytes], format: str | None, layout: str | None, opti
     return read_delimited(text, format or numbered_format(lines), layout, options)
 
 
-def _note_on_lookalikes(labels: Sequence[Hashable]) -> list[str]:
-    """Items are taken as written, so point out two that may be one, such as "Milk" and "milk"."""
+def _notes_on_labels(reading: Reading) -> list[str]:
+    """Items are taken as written, so point out what was probably not meant."""
+    texts = [label for label in reading.data.labels[:_MOST_LABELS_COMPARED] if isinstance(label, str)]
+    notes = _note_on_lookalikes(texts)
+    if rounded := rounded_number(texts):
+        notes.append(f"a spreadsheet has rounded items such as {rounded}, which can merge several")
+    if reading.layout in ("baskets", "long") and 2 * sum("," in text for text in texts) > max(len(texts), 10):
+        notes.append("most items hold commas (if they are lists, give --layout baskets and --item COLUMN)")
+    return notes
+
+
+def _note_on_lookalikes(texts: list[str]) -> list[str]:
+    """Two that may be one, such as "Milk" and "milk"."""
     seen: dict[str, str] = {}
-    for label in labels[:_MOST_LABELS_COMPARED]:
-        if isinstance(label, str):
-            other = seen.setdefault(unicodedata.normalize("NFKC", label).casefold().rstrip("."), label)
-            if other != label:
-                return [f"{listed([other])} and {listed([label])} are different items"]
+    for text in texts:
+        other = seen.setdefault(unicodedata.normalize("NFKC", text).casefold().rstrip("."), text)
+        if other != text:
+            return [f"{listed([other])} and {listed([text])} are different items"]
     return []

@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
+from miners.datasets.reading.body import grid_of
 from miners.datasets.reading.cells import Cells, read_cells
 from miners.datasets.reading.detection import layout_of_grid
-from miners.datasets.reading.header import grid_of
 from miners.datasets.reading.layouts import read_grid
 from miners.datasets.reading.options import Reading, ReadOptions
 from miners.datasets.reading.streams import Text

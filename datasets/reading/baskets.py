@@ -7,9 +7,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from miners.datasets.reading.body import without_footer
 from miners.datasets.reading.cells import CELLS_PER_STEP, Cells, as_values, matching
+from miners.datasets.reading.edges import check_edges
 from miners.datasets.reading.header import Top
-from miners.datasets.reading.options import Reading, ReadOptions, unclear_layout
+from miners.datasets.reading.options import Reading, ReadOptions
 from miners.datasets.reading.separators import find_separator
 from miners.inputs.codes import MISSING, keep_codes, recode
 from miners.inputs.grid import Column, chosen_positions, listed, numpy_view
@@ -18,9 +20,10 @@ from miners.runtime.threads import spans
 from miners.transactions import Transactions
 
 _SLOT = r"(?i)^(item|product|article|column|col|field|v)[ _.]?\d+$"
+_STEM = re.compile(r"[\w .#]*")
+_NO_ITEM = r"(?i)^(na|n/a|nan|none|null)$"
 _GUARDED = r"^'('*[=+@-])"
 _COUNT_OF_ITEMS = "item(s)"
-_FEWEST_TELLING_ROWS = 5
 
 
 def transactions_of(cells: Cells) -> Transactions:
@@ -41,12 +44,12 @@ def _without_formula_guards(cells: Cells) -> Cells:
     return replace(cells, codes=recode(cells.codes, numpy_view(merged.indices, np.int32)), texts=merged.dictionary)
 
 
-def read_baskets(cells: Cells, top: Top, options: ReadOptions) -> Reading:
+def read_baskets(cells: Cells, top: Top, options: ReadOptions, is_layout_given: bool) -> Reading:
     options.require_fit("baskets")
     header = _find_header(cells.sample(), top, options.header)
     notes = [f"took line {cells.lines[header.row]} for a header"] if header else []
-    if header:
-        cells = cells.rows(header.row + 1)
+    cells, notes_on_footer = without_footer(cells.rows(header.row + 1) if header else cells, has_columns=False)
+    notes += notes_on_footer
     if header or options.columns is not None or options.ignore is not None:
         names = header.texts if header else []
         names = [*names, *map(str, range(len(names) + 1, int(cells.widths.max(initial=0)) + 1))]
@@ -55,7 +58,26 @@ def read_baskets(cells: Cells, top: Top, options: ReadOptions) -> Reading:
             positions = np.arange(len(cells.codes)) - np.repeat(cells.offsets[:-1], cells.widths)
             cells = replace(cells, codes=np.where(np.isin(positions, kept), cells.codes, np.int32(MISSING)))
             notes.append(f"left out column {listed([names[at] for at in sorted(set(range(len(names))) - set(kept))])}")
-    return Reading(transactions_of(_without_formula_guards(cells)), "baskets", notes)
+    if (padding := _written_padding(cells)) is not None:
+        cells = replace(cells, codes=np.where(cells.codes == padding, np.int32(MISSING), cells.codes))
+        notes.append(f"took {cells.texts[padding].as_py()!r} for padding")
+    data = transactions_of(_without_formula_guards(cells))
+    return Reading(data, "baskets", notes + check_edges(cells, data, options, is_layout_given))
+
+
+def _written_padding(cells: Cells) -> int | None:
+    """The code of a text such as NA, if it only fills rows up to one width. Any but NaN must show it by repeating."""
+    codes = np.flatnonzero(matching(cells.texts, _NO_ITEM)).tolist()
+    if not codes or not len(cells) or np.ptp(cells.widths) or cells.widths[0] < 2:
+        return None
+    rows = cells.codes.reshape(len(cells), -1)
+    for code in codes:
+        is_it = rows == code
+        is_last = (is_it[:, :-1] <= (is_it | (rows == MISSING))[:, 1:]).all()
+        is_sure = (is_it.sum(axis=1) > 1).any() or cells.texts[code].as_py().casefold() == "nan"
+        if is_it.any() and is_last and is_sure:
+            return int(code)
+    return None
 
 
 def _find_header(sample: Cells, top: Top, has_header: bool | None) -> Top | None:
@@ -87,61 +109,11 @@ def is_basket_header(sample: Cells, top: Top) -> bool:
             return names[0] not in texts_below.to_pylist()
         keys = sample.column(0)  # "TID,Items" heads baskets only if rows run on and no key repeats
         return bool(sample.widths.max() > len(top.texts)) and len(np.unique(keys)) == len(keys)
-    counts_up = names in ([str(first + step) for step in range(len(names))] for first in (0, 1))
-    pattern = r"^\d+$" if counts_up and len(names) > 1 else _SLOT
+    stem = names[0].rstrip("01")
+    counts_up = names in ([f"{stem}{first + step}" for step in range(len(names))] for first in (0, 1))
+    pattern = rf"^{re.escape(stem)}\d+$" if counts_up and len(names) > 1 and _STEM.fullmatch(stem) else _SLOT
     is_shared = matching(texts_below, pattern).any() and not _names_no_item(top.texts[0])
     return all(re.match(pattern, name) for name in names) and not is_shared
-
-
-def require_plain_baskets(sample: Cells, top: Top) -> None:
-    """Refuse to take rows for baskets where they may as well be something else."""
-    may_be_header = top.is_like_names and _is_unique(sample, top.row)
-    body = sample.rows(top.row) if may_be_header else sample
-    is_filled = sample.codes != MISSING
-    lengths = body.count_per_row(body.codes != MISSING)
-    usual_width, usual_length = np.bincount(body.widths).argmax(), np.bincount(lengths).argmax()
-    if len(sample) > 1 and usual_length > 1 and np.mean(lengths == usual_length) >= 0.9:
-        raise unclear_layout(f"{'all' if (lengths == usual_length).all() else 'most'} rows have {usual_length} cells")
-    if len(body) > 1 and usual_width > 1 and np.mean(body.widths == usual_width) >= 0.75:
-        follows_gap = np.append(False, is_filled[1:] & ~is_filled[:-1])
-        follows_gap[sample.offsets[:-1]] = False
-        if follows_gap.any():
-            raise unclear_layout(f"its rows have {usual_width} columns with empty cells among them")
-        if may_be_header and lengths[0] == lengths.max():
-            raise unclear_layout(f"line {sample.lines[top.row]} may be the header of {usual_width} columns")
-    if len(sample) >= _FEWEST_TELLING_ROWS and lengths.max() > 1:
-        _require_items_in_first_column(sample)
-    gaps = np.flatnonzero(np.diff(sample.lines) > 1)
-    if (
-        len(gaps) == 1
-        and gaps[0] < min(10, len(sample) // 3)
-        and all(_is_unique(sample, row) for row in range(gaps[0] + 1))
-    ):
-        line = sample.lines[gaps[0] + 1]
-        raise unclear_layout(
-            f"what stands above line {line} may be a title (if so, add --skip {line - 1})", ["baskets"]
-        )
-
-
-def _is_unique(sample: Cells, row: int) -> bool:
-    """Whether no other row has any of this row's texts."""
-    own = sample.rows(row, row + 1).codes
-    own = own[own != MISSING]
-    return int(np.isin(sample.codes, own).sum()) == len(own)
-
-
-def _require_items_in_first_column(sample: Cells) -> None:
-    """A first column that shares nothing with the others may hold IDs, counts or a table's first attribute."""
-    body = sample.rows(1)
-    first, others = body.column(0), np.delete(body.codes, body.offsets[:-1])
-    others = np.unique(others[others != MISSING])
-    first_texts = body.texts_of(first[first != MISSING])
-    values = as_values(first_texts)
-    counts_up = values.dtype != object and bool((np.diff(values) == 1).all())
-    stands_apart = not np.isin(first, others).any() and np.mean(body.count_per_row(body.codes != MISSING) > 1) > 0.9
-    is_varied = len(body) >= 20 and (2 * len(np.unique(first)) > len(body) or np.ptp(body.widths) == 0)
-    if counts_up or (stands_apart and (is_varied or matching(first_texts, r"\d").all())):
-        raise unclear_layout("the first column may hold IDs and not items (if so, add --ignore 1)")
 
 
 def read_listed_baskets(column: Column) -> Reading:

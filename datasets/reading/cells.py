@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from miners.datasets.reading.dictionary import WORD_BYTES, Dictionary, Texts
 from miners.datasets.reading.splitting import Dialect, Split, split_block
-from miners.datasets.reading.streams import BLOCK_CHARACTERS, Text
+from miners.datasets.reading.streams import BLOCK_CHARACTERS, WAYS_OUT, Text
 from miners.errors import InputError
 from miners.frames import wrap
 from miners.inputs.codes import MISSING, keep_codes, recode
@@ -106,8 +106,7 @@ def read_cells(text: Text, separator: str, is_arff: bool = False) -> Cells:
             lines.extend(block.row_lines.data)
             n_rows += len(block.row_lines)
             needed = _COPIES * (len(written_codes) + len(offsets) + len(lines) + dictionary.n_bytes)
-            ways_out = "split the file and mine the parts with --scheduler"
-            budget.require(needed, f"the file's first {n_rows:,} rows", ways_out)
+            budget.require(needed, f"the file's first {n_rows:,} rows", WAYS_OUT)
             progress.show(n_rows)
     clean_codes, texts = _clean(dictionary.texts)
     codes = np.frombuffer(written_codes, np.int32)

@@ -1,22 +1,21 @@
-"""Finding the header of delimited text, and with it the named columns."""
+"""Finding the header of delimited text."""
 
 import re
-from collections.abc import Hashable
 from typing import NamedTuple
 
 import numpy as np
 
-from miners.datasets.reading.cells import Cells, as_values, matching
+from miners.datasets.reading.body import copies_of
+from miners.datasets.reading.cells import Cells
 from miners.datasets.reading.layouts import FLAGS
 from miners.datasets.reading.options import ReadOptions
 from miners.errors import InputError
-from miners.inputs.codes import MISSING, keep_codes, number_column
-from miners.inputs.grid import Column, Grid, as_list
+from miners.inputs.codes import MISSING
+from miners.inputs.grid import as_list
 from miners.inputs.long import names_item, names_transaction
 
-_MOST_TITLE_ROWS = 10
+MOST_TITLE_ROWS = 10
 _NUMBER = re.compile(r"[-+]?[\d.,]+(e[-+]?\d+)?", re.IGNORECASE)
-_TOTAL = re.compile(r"(grand )?totals?:?|sum:?", re.IGNORECASE)
 _FEW_VALUES = 0.25  # of the rows: a column with fewer distinct values than this repeats itself
 
 
@@ -39,7 +38,7 @@ class Top(NamedTuple):
 
 def find_top(sample: Cells, options: ReadOptions) -> Top:
     """The first row that names a long file's columns, or else the first that is about as full as the rest are wide."""
-    rows = [sample.row_texts(row) for row in range(min(len(sample), _MOST_TITLE_ROWS if options.skip is None else 1))]
+    rows = [sample.row_texts(row) for row in range(min(len(sample), MOST_TITLE_ROWS if options.skip is None else 1))]
     usual_width = int(np.bincount(sample.widths).argmax())
     used = sum(bool((sample.column(at) != MISSING).any()) for at in range(min(usual_width, 50)))
     full = used - 1 if used > 2 else used  # an index column has no name
@@ -55,7 +54,8 @@ def find_top(sample: Cells, options: ReadOptions) -> Top:
 
 
 def _count_recurring(cells: Cells) -> int:
-    """How many cells of the first row come again in their own column."""
+    """How many cells of the first row come again in their own column, other than in a few copies of the row."""
+    cells = cells.where(np.append(True, ~copies_of(cells.rows(0, 1), cells.rows(1))))
     first = cells.codes[: cells.offsets[1]]
     positions = np.arange(len(cells.codes)) - np.repeat(cells.offsets[:-1], cells.widths)
     again = (cells.codes == np.append(first, MISSING).take(positions, mode="clip")) & (cells.codes != MISSING)
@@ -117,39 +117,3 @@ def _require_one_header_row(body: Cells) -> None:
             f"line {body.lines[0]} looks like a second header, as none of its values comes again: "
             "remove it, --skip the lines above it, or give --header if it is data"
         )
-
-
-def without_totals(body: Cells) -> Cells:
-    """Leave out a last row that starts with "Total", unless that is one of its column's values."""
-    if len(body) < 2 or not _TOTAL.fullmatch(body.row_texts(len(body) - 1)[0]):
-        return body
-    first_column = body.column(0)
-    return body if (first_column[:-1] == first_column[-1]).any() else body.rows(0, -1)
-
-
-def grid_of(body: Cells, header: list[str] | None, question_mark_is_missing: bool = False) -> Grid:
-    """The columns of rows that are all of one width. Without a header they are named 1, 2, 3 and so on."""
-    names: list[Hashable] = [*(header or map(str, range(1, int(np.bincount(body.widths).argmax()) + 1)))]
-    while len(names) > 1 and not names[-1] and (body.column(len(names) - 1) == MISSING).all():
-        names.pop()  # a separator at the end of each line
-    _require_width(body, len(names))
-    no_value = np.flatnonzero(matching(body.texts, r"^\?$")) if question_mark_is_missing else np.zeros(0, np.int64)
-
-    def column_at(position: int) -> Column:
-        codes, distinct = number_column(body.codes, body.offsets[:-1], position, len(body.texts))
-        if not (is_value := ~np.isin(distinct, no_value)).all():
-            codes, distinct = keep_codes(codes, is_value), distinct[is_value]
-        return Column(names[position], codes, len(distinct), lambda: as_values(body.texts_of(distinct)))
-
-    return Grid(names, len(body), column_at, lambda row: f"line {body.lines[row]}")
-
-
-def _require_width(body: Cells, width: int) -> None:
-    widths = body.widths
-    is_wrong = widths < width
-    if (widths > width).any():
-        n_filled = np.append(0, np.cumsum(body.codes != MISSING))
-        is_wrong |= n_filled[body.offsets[1:]] > n_filled[np.minimum(body.offsets[:-1] + width, body.offsets[1:])]
-    if is_wrong.any():
-        row = int(is_wrong.argmax())
-        raise InputError(f"line {body.lines[row]} does not fit the {width} columns: it has {widths[row]}")

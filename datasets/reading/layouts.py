@@ -1,22 +1,23 @@
 """From named columns to transactions, for the three layouts that have columns."""
 
 import re
-from collections.abc import Hashable
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
-from miners.datasets.reading.options import Reading, ReadOptions, counted
+from miners.datasets.reading.long import read_long
+from miners.datasets.reading.options import Reading, ReadOptions
+from miners.display import counted
 from miners.errors import InputError
 from miners.inputs.codes import MISSING, group_entries, recode
 from miners.inputs.grid import Column, Grid, listed
-from miners.inputs.long import encode_long_grid, long_columns, names_transaction, number_baskets
+from miners.inputs.long import names_transaction
 from miners.inputs.table import encode_table_grid
-from miners.runtime.arrays import Int32s
 from miners.transactions import Transactions
 
-PLAIN_FLAGS = {"0": False, "1": True, "0.0": False, "1.0": True, "false": False, "true": True}
+# A spreadsheet saves true and false in its own language.
+_TRUE = ["1", "1.0", "1,0", "true", "wahr", "vrai", "verdadero", "verdadeiro", "vero", "waar"]
+_FALSE = ["0", "0.0", "0,0", "false", "falsch", "faux", "falso", "onwaar"]
+PLAIN_FLAGS = dict.fromkeys(_TRUE, True) | dict.fromkeys(_FALSE, False)
 # These may as well be a table's categories, so they count only where the layout is given.
 FLAGS = PLAIN_FLAGS | {"no": False, "yes": True, "n": False, "y": True, "f": False, "t": True, "x": True}
 
@@ -26,7 +27,7 @@ _UNNAMED = re.compile(r"|Unnamed: \d+")
 def read_grid(grid: Grid, layout: str, options: ReadOptions) -> Reading:
     options.require_fit(layout)
     if layout == "long":
-        return _read_long(grid, options)
+        return read_long(grid.select(options.columns, options.ignore), options)
     chosen = grid.select(options.columns, options.ignore)
     kept = chosen if options.columns is not None else without_row_names(chosen, layout)
     reading = _read_onehot(kept, options.missing) if layout == "onehot" else _read_table(kept, options)
@@ -57,23 +58,6 @@ def without_row_names(grid: Grid, layout: str) -> Grid:
 
 def holds_only(column: Column, flags: dict[str, bool]) -> bool:
     return all(str(value).casefold() in flags for value in column.values)
-
-
-def _read_long(grid: Grid, options: ReadOptions) -> Reading:
-    grid = grid.select(options.columns, options.ignore)
-    keys, item = long_columns(grid, options.transaction, options.item)
-    baskets, n_baskets = number_baskets(grid, keys)
-    data = Transactions.from_codes(*encode_long_grid(grid, baskets, n_baskets, item))
-    note = f"transaction {listed([grid.names[key] for key in keys])}, item {listed([grid.names[item]])}"
-    used: list[Hashable] = [str(grid.names[position]).casefold() for position in [*keys, item]]
-    return Reading(data, "long", [note], columns=used, make_keys=lambda: _key_texts(grid.at(keys), baskets, n_baskets))
-
-
-def _key_texts(keys: Grid, baskets: Int32s, n_baskets: int) -> object:
-    a_row = np.empty(n_baskets, np.int64)
-    a_row[baskets] = np.arange(len(baskets))
-    parts = [pa.array(column.values).cast(pa.string()).take(column.codes[a_row]) for column in keys.columns()]
-    return pc.binary_join_element_wise(*parts, "\0")
 
 
 def _read_table(grid: Grid, options: ReadOptions) -> Reading:

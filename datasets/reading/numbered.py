@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from miners.datasets.reading.baskets import transactions_of
+from miners.datasets.reading.body import grid_of
 from miners.datasets.reading.cells import Cells, as_values, matching
-from miners.datasets.reading.header import grid_of
 from miners.datasets.reading.layouts import read_grid
 from miners.datasets.reading.options import Reading, ReadOptions, unclear_layout
 from miners.errors import InputError

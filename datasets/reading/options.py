@@ -4,6 +4,7 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any, Self
 
+from miners.display import counted
 from miners.errors import InputError
 from miners.inputs.binning import Cut
 from miners.inputs.grid import Names
@@ -88,10 +89,6 @@ class Reading:
     def summary(self) -> str:
         rows, items = counted(len(self.data), "row"), counted(self.data.n_items, "item")
         return f"Read {self.source} as {self.layout}: {rows}, {items}" + "".join(f"; {note}" for note in self.notes)
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def check_choice(option: str, value: str | None, choices: Sequence[str]) -> None:

@@ -11,16 +11,18 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
-from typing import IO, Any, cast
+from typing import IO, Any
 
 import numpy as np
 import pyarrow as pa
 
 from miners.errors import InputError
+from miners.runtime.memory import Budget, format_bytes
 
 STANDARD_INPUT = "-"
 BLOCK_CHARACTERS = 1 << 20
 LONGEST_LINE = 1 << 28  # in characters
+WAYS_OUT = "split the file and mine the parts with --scheduler"  # of a file that is too large
 
 _ENCRYPTED = 1  # a flag of a zip archive's member
 
@@ -54,7 +56,8 @@ def opened(path: Path) -> Iterator[tuple[IO[bytes], str]]:
     """The file's unpacked bytes, and the extension that tells their format."""
     try:
         if str(path) == STANDARD_INPUT:
-            yield sys.stdin.buffer, ""
+            with open(sys.stdin.fileno(), "rb", closefd=False) as stream:
+                yield stream, ""
         elif path.suffix.lower() in _OPENERS:
             with _OPENERS[path.suffix.lower()](path) as stream:
                 inner_name = stream.name if path.suffix.lower() == ".zip" else path.stem
@@ -66,6 +69,14 @@ def opened(path: Path) -> Iterator[tuple[IO[bytes], str]]:
         raise InputError(f"cannot be read: {getattr(error, 'strerror', None) or error}") from None
 
 
+def read_whole(stream: IO[bytes], memory_per_byte: int) -> bytes:
+    """For the formats that cannot be taken in blocks. A packed file's size shows only as it is read."""
+    content, budget = io.BytesIO(), Budget()
+    while content.write(stream.read(BLOCK_CHARACTERS)):
+        budget.require(memory_per_byte * content.tell(), f"the file's first {format_bytes(content.tell())}", WAYS_OUT)
+    return content.getvalue()
+
+
 class Text:
     """A file's text as UTF-8 with plain line ends. `head` is its first block, for a look before it is split."""
 
@@ -73,7 +84,7 @@ class Text:
         self._encoding = encoding or "UTF-8"
         try:
             # Bytes that do not decode are kept as surrogates, so that the error can name their line.
-            self._file = io.TextIOWrapper(cast(Any, _Borrowed(stream)), encoding or "utf-8-sig", "surrogateescape")
+            self._file = io.TextIOWrapper(stream, self._encoding, "surrogateescape")
         except LookupError:
             raise InputError(f"there is no encoding {encoding!r}") from None
         self.first_line = 1
@@ -116,20 +127,8 @@ class Text:
             if text.count("\0") > len(text) / 8:
                 raise InputError(f"the file {advice}")
             text = text.replace("\0", "")
+        text = text.replace("\ufeff", "")  # files that were joined keep their byte-order marks
         if len(rest_of_line) == LONGEST_LINE:
             line += text.count("\n")
             raise InputError(f"line {line} is longer than the limit of {LONGEST_LINE:,} characters")
         return text if text.endswith("\n") or not text else text + "\n"
-
-
-class _Borrowed(io.BufferedIOBase):
-    """A text wrapper closes its stream when it is collected, which standard input must be spared."""
-
-    def __init__(self, stream: IO[bytes]) -> None:
-        self._stream = stream
-
-    def readable(self) -> bool:
-        return True
-
-    def read1(self, size: int = -1) -> bytes:
-        return self._stream.read(size)

@@ -14,12 +14,14 @@ from miners.datasets.reading.cells import SAMPLE_ROWS
 from miners.datasets.reading.detection import layout_of_grid
 from miners.datasets.reading.layouts import read_grid
 from miners.datasets.reading.options import Reading, ReadOptions, unclear_layout
+from miners.datasets.reading.streams import WAYS_OUT, read_whole
 from miners.errors import InputError
 from miners.inputs.grid import Column, Grid, listed
 from miners.runtime.memory import Budget
 from miners.transactions import Transactions
 
 _BYTES_PER_VALUE = 24  # decoded, coded, and in the transactions
+_BYTES_PER_JSON_BYTE = 8
 _LIST_TYPES = (pa.ListType, pa.LargeListType, pa.FixedSizeListType)
 
 
@@ -37,7 +39,7 @@ def read_typed(stream: IO[bytes], format: str, layout: str | None, options: Read
 
 
 def _open_json(stream: IO[bytes]) -> _Source:
-    content = stream.read()
+    content = read_whole(stream, _BYTES_PER_JSON_BYTE)
     table = pyarrow.json.read_json(pa.BufferReader(content)) if content.strip() else pa.table({})
     # Arrow takes text that looks like a date for one, but labels stay as they were written.
     as_text = {pa.timestamp("s"): pa.string(), pa.list_(pa.timestamp("s")): pa.list_(pa.string())}
@@ -49,14 +51,13 @@ def _open_json(stream: IO[bytes]) -> _Source:
 
 def _open_parquet(stream: IO[bytes]) -> _Source:
     is_plain_file = isinstance(stream, io.BufferedReader) and stream.seekable()
-    file = pyarrow.parquet.ParquetFile(stream if is_plain_file else io.BytesIO(stream.read()))
+    file = pyarrow.parquet.ParquetFile(stream if is_plain_file else io.BytesIO(read_whole(stream, 1)))
 
     def load(name: str) -> Any:
         # A small file can unpack to any size, so its values are counted first.
         leaf = next(at for at, path in enumerate(file.reader.column_paths) if path[0] == name)
         n_values = sum(file.metadata.row_group(group).column(leaf).num_values for group in range(file.num_row_groups))
-        ways_out = "split the file and mine the parts with --scheduler"
-        Budget().require(_BYTES_PER_VALUE * n_values, f"{n_values:,} values", ways_out)
+        Budget().require(_BYTES_PER_VALUE * n_values, f"{n_values:,} values", WAYS_OUT)
         return file.read([name]).column(0)
 
     sample = next(file.iter_batches(SAMPLE_ROWS), file.schema_arrow.empty_table())

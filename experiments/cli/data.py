@@ -6,8 +6,9 @@ from typing import Annotated
 from typer import Argument, Option
 
 from miners import datasets
+from miners.display import counted, printable
 from miners.experiments.cli.options import Limits, Seed, with_options
-from miners.experiments.cli.terminal import counted, note, printable
+from miners.experiments.cli.terminal import note
 
 
 @with_options(limits=Limits)

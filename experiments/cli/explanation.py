@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 import miners
 from miners.datasets.files import atomic_write
+from miners.display import printable
 from miners.errors import InputError
 from miners.experiments.cli.mining import Run
 from miners.experiments.cli.ranking import Ranking
 from miners.experiments.cli.rule_search import Wanted, as_labels, mine_sets, searches_all_sets
-from miners.experiments.cli.terminal import figure, note, printable, with_option_names
+from miners.experiments.cli.terminal import figure, note, with_option_names
 
 if TYPE_CHECKING:
     from miners.rules.evidence import Explanation

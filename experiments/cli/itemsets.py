@@ -6,11 +6,11 @@ from typer import Option
 
 import miners
 from miners import datasets
-from miners.display import set_text
+from miners.display import counted, set_text
 from miners.errors import InputError
 from miners.experiments.cli.mining import Mining, Run, check_keywords, print_remainder
 from miners.experiments.cli.options import Data, Limits, Out, Reading, Seed, Show, with_options
-from miners.experiments.cli.terminal import counted, figure, print_rows
+from miners.experiments.cli.terminal import figure, print_rows
 
 if TYPE_CHECKING:
     from miners import Itemsets

@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import miners
 from miners import datasets
+from miners.display import counted
 from miners.errors import InputError
 from miners.experiments.cli.options import MaxLen, OptionGroup, Reading, Threads, in_panel
-from miners.experiments.cli.terminal import counted, note, option_name, with_option_names
+from miners.experiments.cli.terminal import note, option_name, with_option_names
 from miners.registry import ALGORITHMS, Algorithm
 
 if TYPE_CHECKING:

@@ -9,14 +9,14 @@ from typer import Option
 
 from miners import datasets
 from miners.datasets.files import atomic_write, check_writable
-from miners.display import side_texts
+from miners.display import counted, side_texts
 from miners.errors import InputError
 from miners.experiments.cli.explanation import explain_rule
 from miners.experiments.cli.mining import Mining, Run, print_remainder
 from miners.experiments.cli.options import Data, Limits, Out, Reading, Seed, Show, with_options
 from miners.experiments.cli.ranking import Ranking
 from miners.experiments.cli.rule_search import Wanted, find_rules
-from miners.experiments.cli.terminal import counted, figure, note, print_rows
+from miners.experiments.cli.terminal import figure, note, print_rows
 
 if TYPE_CHECKING:
     from miners import Rules

@@ -4,8 +4,9 @@ import time
 from collections.abc import Iterator
 
 import miners
+from miners.display import counted
 from miners.errors import TooLargeError
-from miners.experiments.cli.terminal import counted, print_rows
+from miners.experiments.cli.terminal import print_rows
 from miners.thresholds import minimum_count
 from miners.transactions import Transactions
 

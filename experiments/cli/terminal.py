@@ -5,7 +5,7 @@ import shutil
 import sys
 from collections.abc import Sequence
 
-from miners.display import printable as printable
+from miners.display import printable
 
 _LEAST_TEXT_WIDTH = 12
 # The library's keywords that are also options, where they stand as words and not within a quoted name or a path.
@@ -34,10 +34,6 @@ def figure(value: float) -> str:
     if isinstance(value, int):
         return f"{value:,}"
     return f"{value:,.2f}" if abs(value) >= 1 else f"{value:#.3g}"
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def print_rows(headings: Sequence[str], rows: Sequence[Sequence[str]], text_columns: int) -> None:

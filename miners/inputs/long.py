@@ -1,7 +1,7 @@
 """The long layout: one row for each item of each transaction."""
 
 import re
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 import numpy as np
@@ -16,18 +16,25 @@ from miners.runtime.arrays import Int32s
 _NUMBER = "(id|no|nr|num|number|key)"
 _TRANSACTION = re.compile(f"tid|(transaction|trans|txn|tx|basket|order|invoice|receipt|bill|cart|session)s?{_NUMBER}?")
 _ITEM = re.compile(f"(item|product|article|sku|stock)s?({_NUMBER}|name|code|description)?|description")
+_ROUNDED = re.compile(r"\0(\d[.,]\d{1,6}E\+\d\d)\0")
 
 
 def names_transaction(name: Hashable) -> bool:
-    return bool(_TRANSACTION.fullmatch(_bare(name)))
+    return bool(_TRANSACTION.fullmatch(bare_name(name)))
 
 
 def names_item(name: Hashable) -> bool:
-    return bool(_ITEM.fullmatch(_bare(name)))
+    return bool(_ITEM.fullmatch(bare_name(name)))
 
 
-def _bare(name: Hashable) -> str:
+def bare_name(name: Hashable) -> str:
     return re.sub(r"[\W_]", "", str(name).casefold())
+
+
+def rounded_number(values: Sequence[Hashable]) -> str | None:
+    """The first text such as 4.00638E+12, which is what a spreadsheet makes of a long ID or bar code."""
+    found = _ROUNDED.search("\0".join(["", *(value for value in values if isinstance(value, str)), ""]))
+    return found[1] if found else None
 
 
 def encode_long(frame: Any, transaction: Names | None = None, item: Hashable | None = None) -> Encoded:
@@ -39,7 +46,7 @@ def encode_long(frame: Any, transaction: Names | None = None, item: Hashable | N
     """
     grid = Grid.of_frame(frame)
     keys, item_at = long_columns(grid, transaction, item)
-    return encode_long_grid(grid, *number_baskets(grid, keys), item_at)
+    return gather(grid.column_at(item_at), *number_baskets(grid, keys))
 
 
 def long_columns(grid: Grid, transaction: Names | None, item: Hashable | None) -> tuple[list[int], int]:
@@ -77,20 +84,25 @@ def number_baskets(grid: Grid, keys: list[int]) -> tuple[Int32s, int]:
 
 
 def _require_keys(grid: Grid, column: Column, is_whole_key: bool) -> None:
-    """Rows without a key, or with "n/a" for one, would make one basket of unrelated items."""
+    """Rows without a key, or with "n/a" for one, or with a rounded one, would make one basket of unrelated items."""
     no_keys = [MISSING]
     if is_whole_key and column.values.dtype == object:
         spellings = {spell(text) for text in NO_VALUE for spell in (str.lower, str.upper, str.title)} | {"NaN"}
         values = column.values.tolist()
         no_keys += map(values.index, spellings.intersection(values))
+        if rounded := rounded_number(values):
+            raise InputError(
+                f"{grid.place(column.first_row_with(values.index(rounded)))}: a spreadsheet has rounded the "
+                f"transaction to {rounded}, which can merge several; save column {column.name!r} as text"
+            )
     if (lacks_key := np.isin(column.codes, no_keys)).any():
         raise InputError(
             f"{grid.place(int(lacks_key.argmax()))} has no value in the transaction column {column.name!r}"
         )
 
 
-def encode_long_grid(grid: Grid, baskets: Int32s, n_baskets: int, item_at: int) -> Encoded:
-    items = grid.column_at(item_at)
+def gather(items: Column, baskets: Int32s, n_baskets: int) -> Encoded:
+    """Put each row's item into its basket."""
     labels = items.values.tolist()
     codes = items.codes.astype(np.int32)
     if "" in labels:

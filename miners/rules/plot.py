@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib import colors, ticker
 from matplotlib.axes import Axes
 
-from miners.display import side_texts
+from miners.display import counted, side_texts
 from miners.runtime.arrays import Floats, Ints
 
 if TYPE_CHECKING:
@@ -17,7 +17,7 @@ FIGURE_INCHES = (7.5, 6.0)
 _GRID = 250  # cells along each axis; a cell is smaller than a marker
 _LOG_RATIO = 10  # values that span more than this factor get a logarithmic scale
 _LABEL_SPACING = 0.05  # of the height of the axes
-_KEY_WIDTH = 95  # characters
+_KEY_WIDTH = 78  # characters of a fixed-width font; a key wider than the axes would squeeze them
 
 
 def scatter(rules: "Rules", label: int = 5, by: str = "lift", ascending: bool = False, ax: Axes | None = None) -> Axes:
@@ -29,7 +29,7 @@ def scatter(rules: "Rules", label: int = 5, by: str = "lift", ascending: bool = 
         import matplotlib.pyplot as plt
 
         ax = plt.subplots(figsize=FIGURE_INCHES, layout="constrained")[1]
-    ax.set(xlabel="Support", ylabel="Confidence", title=f"{len(rules):,} rule{'' if len(rules) == 1 else 's'}")
+    ax.set(xlabel="Support", ylabel="Confidence", title=counted(len(rules), "rule"))
     ax.spines[["top", "right"]].set_visible(False)
     if not len(rules):
         return ax
@@ -106,8 +106,8 @@ def _add_key(ax: Axes, best: "Rules", by: str) -> None:
     lines = []
     for rank, ((antecedent, consequent), value) in enumerate(zip(side_texts(best), best.measure(by), strict=True), 1):
         sides = (side if len(side) <= _KEY_WIDTH else side[:_KEY_WIDTH] + "…" for side in (antecedent, consequent))
-        line = f"{rank}.  {'  →  '.join(sides)}   ({by} {value:.4g})"
-        lines += textwrap.wrap(line, _KEY_WIDTH, subsequent_indent=" " * 5, break_on_hyphens=False)
+        line = f"{rank}. {' → '.join(sides)}  ({by}\N{NO-BREAK SPACE}{value:.4g})"
+        lines += textwrap.wrap(line, _KEY_WIDTH, subsequent_indent=" " * 3, break_on_hyphens=False)
     ax.annotate(
         "\n".join(lines),
         (0, 0),
@@ -115,6 +115,7 @@ def _add_key(ax: Axes, best: "Rules", by: str) -> None:
         xycoords=("axes fraction", ax.xaxis.label),
         textcoords="offset points",
         verticalalignment="top",
+        family="monospace",
         fontsize="small",
         linespacing=1.5,
         parse_math=False,  # a label may hold dollar signs

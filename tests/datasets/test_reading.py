@@ -3,6 +3,7 @@ import csv
 import gzip
 import io
 import lzma
+import re
 import subprocess
 import sys
 import zipfile
@@ -15,7 +16,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import miners
-from miners.datasets.reading import read, read_described, streams
+from miners.datasets.reading import ReadOptions, read, read_described, read_part, streams
 from miners.errors import InputError, TooLargeError
 
 SHOP = [{"tea", "milk", "rye bread"}, {"tea"}, {"milk", "rye bread"}]
@@ -43,6 +44,7 @@ AS_SAVED = {
     "last separator": lambda text: text.replace("\n", ",\n"),
     "Excel's hint": lambda text: "sep=|\n" + text.replace(",", "|"),
     "comments": lambda text: "# Exported today\n# by the till\n" + text,
+    "stray byte-order mark": lambda text: text.replace("\n", "\n\ufeff", 1),
     "stray NUL": lambda text: text.replace("\n", "\n\0", 1),
 }
 
@@ -51,13 +53,23 @@ def rows(data):
     return [set(basket) for basket in data.to_baskets()]
 
 
+def save(frame, path):
+    if path.suffix == ".xlsx":
+        pytest.importorskip("openpyxl")
+        frame.to_excel(path, index=False, startrow=2, startcol=1)
+    elif path.suffix == ".jsonl":
+        frame.to_json(path, orient="records", lines=True)
+    else:
+        (frame.to_csv if path.suffix == ".csv" else frame.to_parquet)(path)
+
+
 @pytest.fixture
 def saved(tmp_path):
-    def save(content, name="data.csv"):
+    def write(content, name="data.csv"):
         (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
         return tmp_path / name
 
-    return save
+    return write
 
 
 @pytest.mark.parametrize("change", AS_SAVED)
@@ -75,6 +87,52 @@ def test_a_title_and_totals_are_left_out_and_reported(saved, layout):
     assert rows(reading.data) == expected
     assert "above the header" in reading.summary
     assert "totals" in reading.summary
+
+
+@pytest.mark.parametrize("layout", ["long", "onehot", "table"])
+@pytest.mark.parametrize("footer", ["", "\nExported on Monday\n", "Summe,12,\nPage 1 of 1,,\n", ",,Total\n"])
+def test_joined_exports_and_their_footer(saved, layout, footer):
+    text, expected = SAMPLES[layout]
+    header, body = text.split("\n", 1)
+    if layout == "onehot":
+        header, body = (re.sub("(?m)^[^,\n]*,", "", part) for part in (header, body))
+    reading = read_described(saved(f"{header}\n{body}{body}{header}\n{body}{footer}"))
+    assert rows(reading.data) == expected * (1 if layout == "long" else 3)
+    assert "1 repeated header" in reading.summary
+    assert ("footer" in reading.summary) == bool(footer)
+
+
+@pytest.mark.parametrize("title", ["Sales in May\n", "first,second\n", "Corner shop\nMay 2024,,\n", "Sales\n\n"])
+def test_a_title_above_baskets_is_asked_about(saved, title):
+    path, n_lines = saved(title + BASKETS * 4), title.count("\n")
+    with pytest.raises(InputError, match=f"line 1, .* may be a title or header: if so, add --skip {n_lines};"):
+        read(path)
+    assert rows(read(path, skip=n_lines)) == SHOP * 4
+    assert rows(read(path, skip=0))[0] == set(title.split("\n")[0].split(","))
+
+
+def test_a_row_that_may_as_well_be_a_basket_is_kept_and_pointed_out(saved):
+    reading = read_described(saved("Sales\n" + BASKETS + "caviar\n"))
+    assert rows(reading.data) == [{"Sales"}, *SHOP, {"caviar"}]
+    assert "line 1, 'Sales', may be a title" in reading.summary
+    assert "line 5, 'caviar', may be a footer" in reading.summary
+
+
+def test_returns_and_subtotals_are_no_purchases(saved):
+    path = saved("order,item,Qty\n1,a,2\n1,b,0\n1 Total,,2\nC1,a,-2\n2,b,0.5\n3,,1\n")
+    reading = read_described(path)
+    assert rows(reading.data) == [{"a"}, {"b"}, set()]
+    assert "1 row of subtotals; left out 2 rows with a 'Qty' of 0 or less" in reading.summary
+    assert read_part(path, None, ReadOptions()).make_keys().to_pylist() == ["1", "2", "3"]
+    assert rows(read(path, ignore="qty")) == [{"a", "b"}, {"a"}, {"b"}, set()]
+
+
+@pytest.mark.parametrize(
+    ("items", "note"),
+    [(["4.00638E+12", "tea"], "rounded items such as 4.00638E+12"), ([f'"a, {n}"' for n in range(6)], "hold commas")],
+)
+def test_odd_items_are_pointed_out(saved, items, note):
+    assert note in read_described(saved("order,item\n" + "".join(f"1,{item}\n" for item in items))).summary
 
 
 def test_summary(saved):
@@ -105,6 +163,19 @@ def test_summary(saved):
             [{"nuts, salted", "tea"}, {"tea"}, {"milk", "tea"}, {"milk", "tea", "jam"}],
         ),
         ("Item 1,Item 2\n5,\n5,6\n", {}, [{5}, {5, 6}]),
+        ("Artikel 1,Artikel 2\na\na,b\n", {}, [{"a"}, {"a", "b"}]),
+        ("p,NaN\nq,NaN\np,q\n", {"layout": "baskets"}, [{"p"}, {"q"}, {"p", "q"}]),
+        ("V1,V2,V3\np,NA,NA\np,q,r\n", {}, [{"p"}, {"p", "q", "r"}]),
+        ("p,NA\nq,None\n", {"layout": "baskets"}, [{"p", "NA"}, {"q", "None"}]),
+        (BASKETS + "Total,3\n", {}, SHOP),
+        (BASKETS + "Total,tea\n", {}, [*SHOP, {"Total", "tea"}]),
+        ("['a, b', 'c']\n[]\n['c']\n", {}, [{"a, b", "c"}, set(), {"c"}]),
+        ("{a,b}\n{b}\n", {}, [{"a", "b"}, {"b"}]),
+        ('Items\n"a,b"\nb\n', {"item": "items"}, [{"a", "b"}, {"b"}]),
+        ('"a,b"\nb\n', {"item": "1", "header": False}, [{"a", "b"}, {"b"}]),
+        ("p;q\nWAHR;FALSCH\nWAHR;WAHR\n", {}, [{"p"}, {"p", "q"}]),
+        ("order,date,item\n1,1 May 9:00,a\n1,1 May 9:01,b\n", {}, [{"a", "b"}]),
+        ("order,date,item\n1,1 May,a\n1,2 May,b\n", {"transaction": "order"}, [{"a", "b"}]),
         ("Item(s),Item 1,Item 2\n1,a,\n2,a,b\n", {}, [{"a"}, {"a", "b"}]),
         (",0,1\n0,a,\n1,a,b\n", {}, [{"a"}, {"a", "b"}]),
         ("item1,item2\nitem3\n", {}, [{"item1", "item2"}, {"item3"}]),
@@ -141,6 +212,14 @@ def test_csv(saved, text, options, expected):
         ('TID,Items\n1,"a,b"\n2,a\n', {}, "--item"),
         ("1,a,b\n2,a\n3,c\n4,a,b,c\n5,b\n", {}, "may hold IDs"),
         ("Sales\n\n" + BASKETS * 2, {}, "add --skip 2"),
+        ("Sales\n\n" + BASKETS * 4, {"layout": "baskets"}, "add --skip 2"),
+        (BASKETS * 4 + "\nExported\n", {}, "line 14, 'Exported', may be a footer"),
+        ('"a,b"\nb\n"b,c,a"\n', {}, "may list several items"),
+        ('Items\n"a,b"\nb\n', {}, "may list several items"),
+        ('{"items": ["a", "b"]}\n', {}, "--format jsonl"),
+        ("order,date,item\n1,1 May,a\n1,2 May,b\n", {}, "also --transaction 'date'"),
+        ("order,item\n1,a\n1,b\n1.23E+15,a\n", {}, "line 4: a spreadsheet has rounded"),
+        ("order,item no,x\n0,20,b\n" + "".join(f"{n},10,a\n" for n in range(5)), {}, "'item no' starts alike"),
         ("a b c\nb c\n", {}, "--separator"),
         ("a,b;c\nd;e,f\n", {}, "--separator"),
         ("p,q\n3,1\n0,1\n0,0\n0,1\n", {}, "--layout"),
@@ -301,9 +380,12 @@ def test_missing_files_and_folders(tmp_path):
             read(path)
 
 
-def test_a_file_past_the_budget_is_refused(saved):
-    with miners.configure(memory_budget="10kB"), pytest.raises(TooLargeError, match="memory budget"):
-        read(saved(BASKETS * 1000))
+@pytest.mark.parametrize("extension", ["csv", "parquet", "jsonl", "xlsx"])
+def test_a_file_past_the_budget_is_refused(tmp_path, extension):
+    path = tmp_path / f"data.{extension}"
+    save(pd.DataFrame({"order": [1] * 3000, "item": "tea"}), path)
+    with miners.configure(memory_budget="40kB"), pytest.raises(TooLargeError, match="memory budget"):
+        read(path)
 
 
 @pytest.mark.parametrize("layout", SAMPLES)
@@ -319,13 +401,7 @@ def test_standard_input_is_read_without_pandas(layout):
 def test_typed_formats(tmp_path, layout, extension):
     text, expected = SAMPLES[layout]
     frame, path = pd.read_csv(io.StringIO(text), na_values="?"), tmp_path / f"data.{extension}"
-    if extension == "xlsx":
-        pytest.importorskip("openpyxl")
-        frame.to_excel(path, index=False, startrow=2, startcol=1)
-    elif extension == "jsonl":
-        frame.to_json(path, orient="records", lines=True)
-    else:
-        frame.to_parquet(path)
+    save(frame, path)
     assert rows(read(path)) == expected
 
 

@@ -4,6 +4,7 @@ from matplotlib.figure import Figure
 
 import miners
 from miners import datasets
+from miners.rules.plot import FIGURE_INCHES
 
 
 @pytest.fixture
@@ -25,3 +26,10 @@ def test_each_spot_shows_its_highest_lift_and_the_best_rules_are_numbered(ax):
 def test_no_rules_give_empty_axes(ax):
     miners.mine([["p"], ["q"]], 0.9).rules(0.5).plot(ax=ax)
     assert (ax.get_title(), ax.get_xlabel(), len(ax.collections)) == ("0 rules", "Support", 0)
+
+
+def test_labels_in_wide_letters_leave_room_for_the_points():
+    figure = Figure(FIGURE_INCHES, layout="constrained")
+    ax = miners.mine([["W" * 200, "M" * 200]], 1.0).rules(0.5).plot(ax=figure.subplots())
+    figure.draw_without_rendering()
+    assert ax.get_position().width > 0.7
