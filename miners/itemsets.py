@@ -61,7 +61,7 @@ def require_room(budget: Budget, sizes: ArrayLike, n_items: int) -> None:
 def sorted_level(level: Level) -> Level:
     """Put sets of one length, and the codes within each, in the canonical order."""
     sets = np.sort(level.sets, axis=1)
-    order = np.lexsort(sets.T)
+    order = np.lexsort(sets.T.astype(code_type(sets.max(initial=0) + 1)))  # narrow keys are sorted by radix
     return Level(sets[order, ::-1], level.counts[order])
 
 

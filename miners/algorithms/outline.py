@@ -21,7 +21,7 @@ from miners.stats import Stats
 MAX_COUNTED_LENGTH = 2_000
 
 _SETS_PER_CALL = 4_000_000
-_SETS_WORTH_THREADS = 50_000
+_SETS_WORTH_THREADS, _SETS_WORTH_CUTTING, _MOST_PIECES = 50_000, 300_000, 100
 
 
 class Outline(NamedTuple):
@@ -46,22 +46,35 @@ class OutlineCollector:
         kept, sizes, most_perfect = [], np.zeros(self._n_lengths), 0
         perfect_at_depth = np.zeros(kernels.MAX_DEPTH + 2, np.int64)
         for chunk in chunks:
-            shapes = kernels.count_shapes(chunk, perfect_at_depth)
-            added = np.zeros(self._n_lengths)
-            kernels.add_sizes(shapes.astype(np.float64), added)
+            added = self._sized(chunk, perfect_at_depth)
             with self._lock:
-                self._sizes += added.clip(max=1e200)
+                self._sizes += added.sizes.clip(max=1e200)
                 require_room(self._budget, self._sizes[1:], self._query.n_frequent)
             self._watch()
             kept.append(chunk)
-            sizes += added
-            most_perfect = max(most_perfect, len(shapes) - 1)
+            sizes += added.sizes
+            most_perfect = max(most_perfect, added.most_perfect)
             checkpoint()
         return Outline(kept, sizes, most_perfect)
+
+    def _sized(self, chunk: Words, perfect_at_depth: Int64s) -> Outline:
+        shapes, sizes = kernels.count_shapes(chunk, perfect_at_depth), np.zeros(self._n_lengths)
+        kernels.add_sizes(shapes.astype(np.float64), sizes)
+        return Outline([chunk], sizes, len(shapes) - 1)
+
+    def _pieces(self, outline: Outline) -> list[Outline]:
+        """Cut up a short outline that stands for many sets, so that several threads can write them."""
+        if len(outline.chunks) != 1 or outline.sizes.sum() < _SETS_WORTH_CUTTING:
+            return [outline]
+        records = outline.chunks.pop()
+        tops = kernels.top_level_nodes(records)
+        pieces = np.split(records, tops[:: 1 + len(tops) // _MOST_PIECES][1:])
+        return [self._sized(piece, np.zeros(kernels.MAX_DEPTH + 2, np.int64)) for piece in pieces]
 
     def itemsets(self, outlines: Sequence[Outline], stats: Stats | None = None) -> Itemsets:
         """Write out the outlines, which are given in the order of their top-level items and are used up."""
         query, stats = self._query, stats or Stats()
+        outlines = [piece for outline in outlines for piece in self._pieces(outline)]
         sizes = np.array([outline.sizes for outline in outlines], np.int64).reshape(len(outlines), self._n_lengths)
         item_type = code_type(query.n_frequent)
         rows, n_sets = _firsts(sizes)

@@ -41,6 +41,11 @@ def fields(record: np.uint64) -> tuple[int, int, int]:
     return word >> _DEPTH_SHIFT, (word >> _ITEM_SHIFT) & (_NO_ITEM - 1), word & ((1 << _ITEM_SHIFT) - 1)  # type: ignore[return-value]
 
 
+def top_level_nodes(records: Words) -> Int64s:
+    """The positions of the nodes of one item."""
+    return np.flatnonzero((records >> _DEPTH_SHIFT == 1) & (records & ((1 << _ITEM_SHIFT) - 1) > 0))
+
+
 @kernel
 def count_shapes(records: Words, perfect_at_depth: Int64s) -> Int64s:
     """How many nodes have p perfect items and depth d, at [p, d]. `perfect_at_depth` carries over between calls."""

@@ -4,6 +4,7 @@ Turning lists into arrays in Python takes longer than mining them. These kernels
 pass objects around as their addresses.
 """
 
+import sys
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -26,6 +27,9 @@ _clear_error = types.ExternalFunction("PyErr_Clear", types.void())
 _LENGTH_AT = object.__basicsize__
 _TYPE_AT, _LIST_ITEMS_AT, _TUPLE_ITEMS_AT = _LENGTH_AT - 8, _LENGTH_AT + 8, tuple.__basicsize__
 
+# An int has its sign and size where a list has its length, in a form that depends on the version, and then its digits.
+_SHORT_INT, _DIGITS_AT, _DIGIT_MASK = 1_000, int.__basicsize__, 2**sys.int_info.bits_per_digit - 1
+
 _LONGEST_KEY_TEXT = 23  # bytes: three words, less one byte for the length
 _BY_ADDRESS, _BY_VALUE = -1, -2  # as the last word of a key, which for text is positive
 
@@ -37,6 +41,7 @@ class KnownTypes(NamedTuple):
     of_tuple: int = id(tuple)
     of_int: int = id(int)
     of_str: int = id(str)
+    short_int: int = id(_SHORT_INT)
 
 
 class Coder(NamedTuple):
@@ -63,19 +68,26 @@ def _length(sequence: int, known: KnownTypes) -> int:
 
 
 @helper
+def _items(sequence: int, known: KnownTypes) -> int:
+    """Where the items of a list or tuple begin."""
+    is_list = _read(sequence + _TYPE_AT) == known.of_list
+    return _read(sequence + _LIST_ITEMS_AT) if is_list else sequence + _TUPLE_ITEMS_AT  # type: ignore[no-any-return]
+
+
+@helper
 def _item(sequence: int, position: int, known: KnownTypes) -> int:
     """An item of a list or tuple, or 0 if there is none: a label's own `__hash__` may have changed the lists."""
-    if position >= _length(sequence, known):
-        return 0
-    is_list = _read(sequence + _TYPE_AT) == known.of_list
-    items = _read(sequence + _LIST_ITEMS_AT) if is_list else sequence + _TUPLE_ITEMS_AT
-    return _read(items + 8 * position)  # type: ignore[no-any-return]
+    return _read(_items(sequence, known) + 8 * position) if position < _length(sequence, known) else 0
 
 
 @helper
 def _natural_number(item: int, known: KnownTypes) -> int:
     """The value of an int that is not negative and fits a word; otherwise a negative number."""
-    value = _int_value(item) if item and _read(item + _TYPE_AT) == known.of_int else -2
+    if _read(item + _TYPE_AT) != known.of_int:
+        return -1
+    if _read(item + _LENGTH_AT) == _read(known.short_int + _LENGTH_AT):
+        return _read(item + _DIGITS_AT) & _DIGIT_MASK  # type: ignore[no-any-return]
+    value: int = _int_value(item)
     if value == -1:
         _clear_error()
     return value
@@ -100,8 +112,11 @@ def copy_numbers(
     largest = -1
     for row in range(start, stop):
         basket, first = _item(baskets, row, known), offsets[row]
+        if _length(basket, known) != offsets[row + 1] - first:
+            return limit
+        items = _items(basket, known)
         for position in range(offsets[row + 1] - first):
-            value = _natural_number(_item(basket, position, known), known)
+            value = _natural_number(_read(items + 8 * position), known)
             if not 0 <= value < limit:
                 return limit
             codes[np.uint64(first + position)] = value

@@ -216,7 +216,9 @@ class Rules:
 
     def _numbers(self, names: Sequence[str]) -> dict[str, NDArray[Any]]:
         computed = [name for name in names if name not in self.extra]
-        columns = {name: np.empty(len(self), np.int64 if name in COUNT_COLUMNS else np.float64) for name in computed}
+        # One allocation gets huge pages, which are several times quicker to fill.
+        lines = zip(computed, np.empty((len(computed), len(self))), strict=True)
+        columns = {name: line.view(np.int64) if name in COUNT_COLUMNS else line for name, line in lines}
 
         def fill(block: tuple[int, int]) -> None:
             rows, of_set = slice(*block), self.table.counts

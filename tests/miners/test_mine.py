@@ -97,3 +97,11 @@ def test_a_basket_with_too_many_subsets_is_refused():
 def test_codes_at_the_edges_of_their_types(n_items):
     rows = np.arange(n_items + n_items % 2).reshape(-1, 2).clip(max=n_items - 1).tolist()
     assert miners.mine(rows, min_count=1).to_dict() == naive.frequent_sets(rows, 1)
+
+
+def test_a_short_search_with_a_large_result_is_written_in_pieces():
+    rows = [range(19), range(3, 21), range(5)]
+    found, expected = miners.mine(rows, min_count=1), miners.apriori(rows, min_count=1)
+    assert len(found) > 500_000
+    assert np.array_equal(found.items, expected.items)
+    assert np.array_equal(found.counts, expected.counts)

@@ -18,8 +18,8 @@ Result = TypeVar("Result")
 
 # Work is measured in words intersected, of which a core does a few in a nanosecond.
 _WORK_PER_CALL = 100_000_000
-_WORK_WITHOUT_THREADS = 12_000_000
-_ENTRIES_WITHOUT_THREADS = 50_000
+_WORK_WITHOUT_THREADS = 8_000_000
+_ENTRIES_WITHOUT_THREADS = 250_000
 _RECORDS_PER_CALL = 1 << 16
 _TASKS_PER_THREAD = 12
 _FIRST_STORE = 1 << 14
