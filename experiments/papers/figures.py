@@ -76,7 +76,7 @@ def _numbers(rows: pd.DataFrame) -> pd.DataFrame:
     for run in rows.to_dict("records"):
         times.setdefault(run["curve"], {})[run["x"]] = _time_text(run)
         if run["status"] == Status.OK:
-            whose = f"Sets of {run['curve']}" if run["algorithm"] == "tfp-3" else "Frequent sets"
+            whose = f"Sets of curve {run['curve']}" if run["algorithm"] == "tfp-3" else "Frequent sets"
             sizes.setdefault(whose, {})[run["x"]] = int(run["size"])
     columns = {name: [column.get(x, "–") for x in supports] for name, column in (times | sizes).items()}
     return pd.DataFrame({"Support": [f"{support:.0%}" for support in supports], **columns}, dtype=object)

@@ -77,7 +77,7 @@ def _grid(values: pd.DataFrame, form: str, title: str, x_label: str, colours: st
     axes.set_xticks(np.arange(values.shape[1]) + 0.5, [str(name).replace(" → ", "\n→ ") for name in values.columns])
     axes.set_yticks(np.arange(len(values)) + 0.5, values.index)
     axes.set(title=title, xlabel=x_label, frame_on=False)
-    axes.tick_params(length=0)
+    axes.tick_params(length=0, labelsize=9)
     axes.invert_yaxis()
     axes.grid(False)
     return figure

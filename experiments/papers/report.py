@@ -87,8 +87,8 @@ def _quick_warning(measurements: pd.DataFrame) -> list[Block]:
     if not len(quick := measurements["experiment"][is_quick(measurements)].unique()):
         return []
     text = (
-        f"These have {QUICK_RECORDS:,} generated records and fewer points, so their times and verdicts say little "
-        f"about the papers: {', '.join(quick)}. The tables' counts are complete all the same."
+        f"It has {QUICK_RECORDS:,} generated records, fewer points and fewer repeats, so its times and verdicts say "
+        f"little about the papers. The tables' counts are complete. Measured in this way: {', '.join(quick)}."
     )
     return [Text(text, lead="A quick run.")]
 

@@ -96,18 +96,20 @@ def write_and_show(saved: Saved, table: int) -> list[Block]:
     tables.write_csv(compared[CSV_COLUMNS], saved.folder / f"table{table}.csv")
     blocks: list[Block] = [Text(tally(compared))]
     for method, group in compared.groupby("method", sort=False):
-        lines = [_side_by_side(str(dataset), own) for dataset, own in group.groupby("dataset", sort=False)]
+        lines = [line for name, own in group.groupby("dataset", sort=False) for line in _line_pair(str(name), own)]
         blocks += [Text("", lead=METHODS[str(method)]), Table(pd.DataFrame(lines, dtype=object))]
     return blocks
 
 
-def _side_by_side(dataset: str, compared: pd.DataFrame) -> dict[str, Any]:
-    line: dict[str, Any] = {"Data": DATASETS[dataset]}
+def _line_pair(dataset: str, compared: pd.DataFrame) -> list[dict[str, Any]]:
+    """The paper's cells for one data set, and ours right below them."""
+    printed: dict[str, Any] = {"Data": DATASETS[dataset], "From": "paper"}
+    measured: dict[str, Any] = {"Data": "", "From": "ours"}
     for measure, paper, ours in compared[["measure", "paper", "ours"]].to_numpy():
-        line[f"{_MEASURES[measure]}, paper"] = f"{paper:,.2f}" if measure == "seconds" else paper
-        line[f"{_MEASURES[measure]}, ours"] = "–" if ours is None else ours
-    verdicts = set(compared["verdict"])
-    return line | {"Counts": next(verdict for verdict in (NOT_MEASURED, DIFFERS, EQUAL) if verdict in verdicts)}
+        printed[_MEASURES[measure]] = f"{paper:,.2f}" if measure == "seconds" else paper
+        measured[_MEASURES[measure]] = "–" if ours is None else ours
+    verdict = next(verdict for verdict in (NOT_MEASURED, DIFFERS, EQUAL) if verdict in set(compared["verdict"]))
+    return [printed | {"Counts": ""}, measured | {"Counts": verdict}]
 
 
 def tally(compared: pd.DataFrame) -> str:
