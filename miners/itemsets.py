@@ -85,6 +85,7 @@ class Itemsets:
     has_subsets: bool = True
     parts: "Itemsets | None" = None
     data: Transactions | None = None
+    covers_frequent: bool = False  # their subsets are all the frequent sets of `data`, which are quicker to mine
 
     @classmethod
     def from_levels(cls, levels: Sequence[Level], labels: item_labels.Labels, n_rows: int, **fields: Any) -> Self:

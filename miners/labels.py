@@ -44,6 +44,8 @@ def codes_of(wanted: Iterable[Hashable], labels: Labels) -> list[int]:
     codes = {label: code for code, label in enumerate(labels)}
     try:
         return [codes[label] for label in wanted]
+    except TypeError as error:
+        raise InputError(f"an item must be one label: {error}") from None
     except KeyError as error:
         import difflib
 

@@ -43,7 +43,16 @@ def mine_condensed(query: Query, maximal: bool) -> Itemsets:
     data, by_length = query.data, sizes[1:].tolist()
     labels, stats = data.labels[: query.n_frequent], Stats(itemsets=by_length)
     return Itemsets(
-        items, counts, tuple(by_length), labels, len(data), query.min_count, stats, has_subsets=False, data=data
+        items,
+        counts,
+        tuple(by_length),
+        labels,
+        len(data),
+        query.min_count,
+        stats,
+        has_subsets=False,
+        data=data,
+        covers_frequent=query.max_len >= query.n_frequent,
     )
 
 
