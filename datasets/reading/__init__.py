@@ -5,6 +5,7 @@ A file's format says how its bytes become cells, and its layout what the cells m
 the layout; `baskets`, `long` and `layouts` make the transactions.
 """
 
+import contextlib
 import os
 import unicodedata
 from dataclasses import replace
@@ -74,6 +75,7 @@ def read_part(path: Path, layout: str | None, options: ReadOptions) -> Reading:
 
 
 def _read_stream(stream: IO[bytes], format: str | None, layout: str | None, options: ReadOptions) -> Reading:
+    options.require_format(format)
     if format in ("parquet", "jsonl"):
         from miners.datasets.reading.typed import read_typed
 
@@ -82,11 +84,11 @@ def _read_stream(stream: IO[bytes], format: str | None, layout: str | None, opti
         from miners.datasets.reading.excel import sheet_as_csv
 
         stream, options = sheet_as_csv(stream, options.sheet), replace(options, separator=",", encoding=None)
-    text = streams.Text(stream, options.encoding, options.skip or 0)
-    lines = text.head_lines(200)
-    if format == "arff" or (format is None and is_arff(lines)):
-        return read_arff(text, layout, options)
-    return read_delimited(text, format or numbered_format(lines), layout, options)
+    with contextlib.closing(streams.Text(stream, options.encoding, options.skip or 0)) as text:
+        lines = text.head_lines(200)
+        if format == "arff" or (format is None and is_arff(lines)):
+            return read_arff(text, layout, options)
+        return read_delimited(text, format or numbered_format(lines), layout, options)
 
 
 def _notes_on_labels(reading: Reading) -> list[str]:

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from miners.datasets.reading.body import without_footer
+from miners.datasets.reading.body import data_rows
 from miners.datasets.reading.cells import CELLS_PER_STEP, Cells, as_values, matching
 from miners.datasets.reading.edges import check_edges
 from miners.datasets.reading.header import Top
@@ -48,8 +48,9 @@ def read_baskets(cells: Cells, top: Top, options: ReadOptions, is_layout_given: 
     options.require_fit("baskets")
     header = _find_header(cells.sample(), top, options.header)
     notes = [f"took line {cells.lines[header.row]} for a header"] if header else []
-    cells, notes_on_footer = without_footer(cells.rows(header.row + 1) if header else cells, has_columns=False)
-    notes += notes_on_footer
+    header_row = cells.rows(header.row, header.row + 1) if header else None
+    cells, left_out = data_rows(cells.rows(header.row + 1) if header else cells, header_row, has_columns=False)
+    notes += left_out
     if header or options.columns is not None or options.ignore is not None:
         names = header.texts if header else []
         names = [*names, *map(str, range(len(names) + 1, int(cells.widths.max(initial=0)) + 1))]
@@ -100,7 +101,7 @@ def _names_no_item(name: str) -> bool:
 def is_basket_header(sample: Cells, top: Top) -> bool:
     """Whether the top row only numbers the slots, as "Item 1,Item 2" or pandas' "0,1,2" do, or says "items"."""
     names = list(filter(None, top.texts[1:] if _names_no_item(top.texts[0]) else top.texts))
-    below = sample.rows(top.row + 1).codes
+    below = data_rows(sample.rows(top.row + 1), sample.rows(top.row, top.row + 1), has_columns=False)[0].codes
     texts_below = sample.texts_of(np.unique(below[below != MISSING]))
     if not names or not len(texts_below):
         return False

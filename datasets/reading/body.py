@@ -17,9 +17,9 @@ TOTAL = re.compile(r"(grand |sub-?)?(total[es]?|sum(me)?|totaal|gesamt(summe)?|(
 _MOST_FOOTER_ROWS = 10
 
 
-def data_rows(rows: Cells, header_row: Cells | None) -> tuple[Cells, list[str]]:
-    """The rows of a table without its footer and copies of its header, and a note on each."""
-    body, notes = without_footer(rows, has_columns=True)
+def data_rows(rows: Cells, header_row: Cells | None, has_columns: bool = True) -> tuple[Cells, list[str]]:
+    """The rows without a footer and copies of the header, and a note on each."""
+    body, notes = _without_footer(rows, has_columns)
     if header_row and (is_copy := copies_of(header_row, body)).any():
         body = body.where(~is_copy)
         notes.append(f"left out {counted(int(is_copy.sum()), 'repeated header')}")
@@ -38,7 +38,7 @@ def copies_of(header_row: Cells, body: Cells) -> Bools:
     return is_copy
 
 
-def without_footer(rows: Cells, has_columns: bool) -> tuple[Cells, list[str]]:
+def _without_footer(rows: Cells, has_columns: bool) -> tuple[Cells, list[str]]:
     """Leave out the last rows if they are totals or, below columns, lone remarks such as "Exported on Monday"."""
 
     def is_footer(row: int) -> bool:

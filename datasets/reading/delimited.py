@@ -116,6 +116,8 @@ def _detect_layout(sample: Cells, top: Top, options: ReadOptions) -> str:
     if top.names_long_columns or options.item is not None:
         if grid is None or not grid.n_rows:
             return "long"  # which then names any line that does not fit
+        if options.item is not None:
+            raise InputError("give --transaction for a long file, or --layout baskets if each cell lists a basket")
         raise unclear_layout("no transaction has a second row (if one column lists the items, name it with --item)")
     require_plain_baskets(sample, top)
     return "baskets"

@@ -19,7 +19,7 @@ from miners.inputs.long import bare_name, gather, long_columns, number_baskets
 from miners.runtime.arrays import Bools, Int32s, Int64s
 from miners.transactions import Transactions
 
-_QUANTITY = re.compile(r"(line|item|order)?(quantity|qty)(sold|ordered)?|menge|quantité|cantidad")
+_QUANTITY = re.compile(r"(line)?(item|order)?(quantity|qty)(sold|ordered)?|menge|quantité|cantidad")
 _DAY_OR_SHOP = re.compile(r"(order|invoice|transaction|receipt|sales?)?date|day|(store|shop|branch|till)(id|no)?")
 _TIME_OF_DAY = re.compile(r"[ T]\d+:\d.*")
 _FEWEST_TELLING_BASKETS = 5
@@ -82,6 +82,8 @@ def _returns(others: Grid) -> tuple[Bools, str]:
     quantities = _named(others, _QUANTITY)
     if len(quantities.names) != 1 or (parsed := numbers_in(column := quantities.column_at(0))) is None:
         return np.zeros(others.n_rows, bool), ""
+    if 2 * recode(column.codes, (parsed[0] < 0).astype(np.int32)).clip(0).sum() > others.n_rows:
+        raise InputError(f"most of column {column.name!r} is negative, as for returns: --ignore it if those are sales")
     what = f"with a {listed([column.name])} of 0 or less (--ignore that column to keep them)"
     return recode(column.codes, (parsed[0] <= 0).astype(np.int32)) > 0, what
 

@@ -64,6 +64,13 @@ class ReadOptions:
             return "long"
         return "table" if self.bins is not None else None
 
+    def require_format(self, format: str | None) -> None:
+        if self.sheet is not None and format != "excel":
+            raise InputError("--sheet applies to workbooks only")
+        given = [name for name in ("separator", "encoding", "header", "skip") if getattr(self, name) is not None]
+        if given and format in ("parquet", "jsonl"):
+            raise InputError(f"--{given[0]} does not apply to {format}")
+
     def require_fit(self, layout: str) -> None:
         """An option that would have no effect means that the file is not being read as its user thinks."""
         for name, layouts in _LAYOUTS_OF_OPTION.items():

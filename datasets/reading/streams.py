@@ -91,6 +91,9 @@ class Text:
         self.head = self._next_text(self.first_line)
         self.skip(skip)
 
+    def close(self) -> None:
+        self._file.close()
+
     def skip(self, n_lines: int) -> None:
         """Leave out the next lines."""
         while n_lines and self.head:

@@ -1,27 +1,26 @@
 """The command `rules`."""
 
 import contextlib
-import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
 from miners import datasets
-from miners.datasets.files import atomic_write, check_writable
+from miners.datasets.files import atomic_write
 from miners.display import counted, side_texts
 from miners.errors import InputError
 from miners.experiments.cli.explanation import explain_rule
 from miners.experiments.cli.mining import Mining, Run, print_remainder
 from miners.experiments.cli.options import Data, Limits, Out, Reading, Seed, Show, with_options
+from miners.experiments.cli.picture import check_picture, draw
 from miners.experiments.cli.ranking import Ranking
 from miners.experiments.cli.rule_search import Wanted, find_rules
-from miners.experiments.cli.terminal import figure, note, print_rows
+from miners.experiments.cli.terminal import figure, print_rows
 
 if TYPE_CHECKING:
     from miners import Rules
 
-_PICTURES = (".png", ".svg", ".pdf")
 _USUAL_MEASURES = ["count", "support", "confidence", "lift"]
 
 
@@ -56,7 +55,7 @@ def rules(
         if plot:
             raise InputError("--explain draws no plot")
         return explain_rule(run, explain, wanted, ranking, out)
-    _check_plot(plot)
+    check_picture(plot)
     if not mining.has_threshold():
         return run.offer_thresholds(out, plot)
 
@@ -72,36 +71,14 @@ def rules(
     print_remainder(len(found), show, "rule", out)
 
 
-def _check_plot(plot: Path | None) -> None:
-    if plot and check_writable(plot) and plot.suffix.lower() not in _PICTURES:
-        raise InputError(f"{plot}: a plot must end in one of {', '.join(_PICTURES)}")
-
-
 def _save(found: "Rules", ranking: Ranking, out: Path | None, plot: Path | None, threads: int | None) -> None:
     """Write the file and the plot. If one fails, neither replaces an older one."""
     with contextlib.ExitStack() as drafts:
         if plot:
-            _draw(found, ranking, drafts.enter_context(atomic_write(plot)))
+            draw(found, ranking, drafts.enter_context(atomic_write(plot)))
         if out:
-            datasets.write(
-                found.sort(ranking.by, ranking.ascending) if ranking.sort or ranking.ascending else found, out, threads
-            )
-
-
-def _draw(found: "Rules", ranking: Ranking, path: Path) -> None:
-    from matplotlib import rc_context
-    from matplotlib.figure import Figure
-
-    from miners.rules.plot import FIGURE_INCHES
-
-    picture = Figure(FIGURE_INCHES, dpi=150, layout="constrained")
-    found.plot(by=ranking.by, ascending=ranking.ascending, ax=picture.subplots())
-    # An SVG keeps its text as text, which the viewer's own fonts can show in any script.
-    with rc_context({"svg.fonttype": "none"}), warnings.catch_warnings(record=True) as caught:
-        warnings.filterwarnings("always", "Glyph")
-        picture.savefig(path)
-    if path.suffix.lower() != ".svg" and any("Glyph" in str(warning.message) for warning in caught):
-        note("The plot's font lacks some characters of the labels; an .svg plot keeps them.")
+            is_ordered = ranking.sort or ranking.ascending
+            datasets.write(found.sort(ranking.by, ranking.ascending) if is_ordered else found, out, threads)
 
 
 def _print_rules(best: "Rules", asked_for: list[str]) -> None:

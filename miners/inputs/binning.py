@@ -1,5 +1,6 @@
 """Cutting a column of numbers into ranges."""
 
+import contextlib
 import itertools
 import math
 import re
@@ -16,6 +17,8 @@ from miners.runtime.arrays import Floats, Ints
 Cut = int | Sequence[float]  # a number of bins of about equal counts, or the edges between bins
 
 _FORMATTED_NUMBER = re.compile(r"[-$€£]?\d[\d.,'\s]*[$€£%]?")
+_DECIMAL_COMMA = re.compile(r"-?(0,\d+|\d+,(\d{1,2}|\d{4,}))")  # 1,234 alone could be either
+_BELOW_A_MILLION = re.compile(r"-?(0|[1-9]\d{0,2}(\.\d{3})?)")
 _PROBED_VALUES = 20
 
 
@@ -30,20 +33,31 @@ def numbers_in(column: Column) -> tuple[Floats, list[int]] | None:
     probed = [text for value in values[:_PROBED_VALUES] if (text := str(value).casefold()) not in NO_VALUE]
     if 2 * sum(_number(text) is not None or bool(_FORMATTED_NUMBER.fullmatch(text)) for text in probed) <= len(probed):
         return None
-    try:
-        return values.astype(np.float64), []
-    except (TypeError, ValueError):
-        parsed = [_number(value) for value in values]
-        return np.array(parsed, np.float64), [code for code, number in enumerate(parsed) if number is None]
+    texts = list(map(str, values))
+    with contextlib.suppress(ValueError):
+        numbers = np.array(texts, np.float64)
+        grouped = _grouped_by_points(texts, numbers)
+        numbers[grouped] = np.nan
+        return numbers, grouped
+    has_decimal_commas = any(map(_DECIMAL_COMMA.fullmatch, texts))
+    parsed = [_number(text, has_decimal_commas) for text in texts]
+    return np.array(parsed, np.float64), [code for code, number in enumerate(parsed) if number is None]
 
 
-def _number(value: object) -> float | None:
-    text = str(value).strip().casefold()
-    whole, comma, fraction = text.partition(",")
-    if comma and len(fraction) != 3:  # a decimal comma; 1,234 could be either, so it is no number
-        text = f"{whole}.{fraction}"
+def _grouped_by_points(texts: list[str], numbers: Floats) -> list[int]:
+    """The codes of values such as 1.234 among others such as 987, which are thousands in much of the world."""
+    if not all(map(_BELOW_A_MILLION.fullmatch, texts)):
+        return []
+    has_point = np.array(["." in text for text in texts])
+    return np.flatnonzero(has_point).tolist() if (numbers[~has_point] >= 100).any() else []
+
+
+def _number(text: str, has_decimal_commas: bool = True) -> float | None:
+    text = text.strip().casefold()
+    if has_decimal_commas and "." in text and _BELOW_A_MILLION.fullmatch(text):
+        return None
     try:
-        return math.nan if text in NO_VALUE else float(text)
+        return math.nan if text in NO_VALUE else float(text.replace(",", ".") if has_decimal_commas else text)
     except ValueError:
         return None
 
@@ -62,7 +76,9 @@ def check_cut(how: object) -> None:
     if isinstance(how, Integral) and not isinstance(how, bool) and int(how) >= 2:
         return
     edges = np.asarray(how)
-    if not (edges.ndim == 1 and edges.size and edges.dtype.kind in "iuf" and (np.diff(edges) > 0).all()):
+    if not (
+        edges.ndim == 1 and edges.size and edges.dtype.kind in "iuf" and (np.diff(edges, prepend=-np.inf) > 0).all()
+    ):
         raise InputError(f"bins must be a whole number from 2 up, or a column's rising edges, not {how!r}")
 
 

@@ -18,6 +18,7 @@ _GRID = 250  # cells along each axis; a cell is smaller than a marker
 _LOG_RATIO = 10  # values that span more than this factor get a logarithmic scale
 _LABEL_SPACING = 0.05  # of the height of the axes
 _KEY_WIDTH = 78  # characters of a fixed-width font; a key wider than the axes would squeeze them
+_LONGEST_SIDE = 110
 
 
 def scatter(rules: "Rules", label: int = 5, by: str = "lift", ascending: bool = False, ax: Axes | None = None) -> Axes:
@@ -105,7 +106,9 @@ def _number(ax: Axes, points: Floats) -> None:
 def _add_key(ax: Axes, best: "Rules", by: str) -> None:
     lines = []
     for rank, ((antecedent, consequent), value) in enumerate(zip(side_texts(best), best.measure(by), strict=True), 1):
-        sides = (side if len(side) <= _KEY_WIDTH else side[:_KEY_WIDTH] + "…" for side in (antecedent, consequent))
+        sides = (
+            side if len(side) <= _LONGEST_SIDE else side[:_LONGEST_SIDE] + "…" for side in (antecedent, consequent)
+        )
         line = f"{rank}. {' → '.join(sides)}  ({by}\N{NO-BREAK SPACE}{value:.4g})"
         lines += textwrap.wrap(line, _KEY_WIDTH, subsequent_indent=" " * 3, break_on_hyphens=False)
     ax.annotate(
