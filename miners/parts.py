@@ -1,4 +1,7 @@
-"""What each algorithm of the registry should return, as a filter on all the frequent sets."""
+"""What each algorithm of the registry should return, as a filter on all the frequent sets.
+
+The miners are checked against this, so it works out their thresholds afresh and does not borrow their code.
+"""
 
 from collections.abc import Callable, Iterator, Mapping
 from fractions import Fraction
@@ -49,7 +52,7 @@ def expected(part: Part, question: Question, rule_filters: Mapping[str, Any] | N
 
 
 def with_one_item_consequents(rules: Rules) -> Rules:
-    return rules.select(np.diff(rules.to_arrow()["consequents"].combine_chunks().offsets.to_numpy()) == 1)
+    return rules.select(rules.table.lengths(rules.consequents) == 1)
 
 
 def only_items_below(data: Transactions, limit: int) -> Transactions:

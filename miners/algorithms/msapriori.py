@@ -40,8 +40,7 @@ def msapriori(
     min_counts = _given_minimums(data, item_supports, min_support, min_count)
     query = prepare(data, None, int(min_counts.min(initial=len(data) + 1)), max_len, threads)
     min_counts = min_counts[: query.n_frequent]
-    is_in_order = (np.diff(min_counts) <= 0).all()
-    return search_with_minimums(query, min_counts, None if is_in_order else np.argsort(-min_counts, kind="stable"))
+    return search_with_minimums(query, min_counts, np.argsort(-min_counts, kind="stable"))
 
 
 def _given_minimums(

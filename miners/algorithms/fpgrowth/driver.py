@@ -1,7 +1,6 @@
 """`fpgrowth`: builds the initial tree, and shares its items out among the threads."""
 
 import math
-import threading
 import time
 from collections.abc import Generator, Iterator
 
@@ -12,21 +11,20 @@ from miners.algorithms.fpgrowth.linked import LinkedTree, build_tree, pattern_ba
 from miners.algorithms.fpgrowth.packed import enlarged, new_forest
 from miners.algorithms.fpgrowth.search import NEEDS_LINKED_TREE, NEEDS_NODES, Place, Work, search
 from miners.algorithms.outline import Outline, OutlineCollector
-from miners.algorithms.prefixes.sizing import require_room_for_prefixes
+from miners.algorithms.per_thread import PerThread
+from miners.algorithms.prefixes.initial import initial_tree
 from miners.algorithms.prefixes.tally import new_tally
-from miners.algorithms.prefixes.trie import Rows, build_trie
+from miners.algorithms.prefixes.trie import build_trie
 from miners.itemsets import Itemsets
 from miners.query import Data, Query, prepare
 from miners.runtime.arrays import Int32s, Words
 from miners.runtime.threads import checkpoint, run_tasks, weighted_spans
-from miners.stats import Stats
 from miners.thresholds import Number
 
 _RECORDS_PER_CHUNK = 1 << 16
 _FIRST_POOL_NODES = 1 << 14
 _TASKS_PER_THREAD = 12
 _HEAD_START_SECONDS = 0.003
-_MOST_SETS_FROM_HEAD_START = 1_000_000
 
 
 def fpgrowth(
@@ -44,32 +42,19 @@ def fpgrowth(
     """
     query = prepare(data, min_support, min_count, max_len, threads)
     watch = SizeWatch(query)
-    tree, stats = _initial_tree(query)
-    collector, local = OutlineCollector(query, watch), threading.local()
+    tree, stats = initial_tree(query, query.data, build_tree)
+    stats.tree_nodes = len(tree.counts)
+    collector, growers = OutlineCollector(query, watch), PerThread(lambda: _Grower(query, tree))
     # Most small jobs end within a head start, and never pay for tasks and threads.
-    grower = local.grower = _Grower(query, tree)
+    grower = growers.mine()
     done, next_item = [collector.collect(grower.outline(0, query.n_frequent, _HEAD_START_SECONDS))], grower.next_item
-    if done[0].sizes.sum() > _MOST_SETS_FROM_HEAD_START:  # start again: only separate tasks are written in parallel
-        collector, done, next_item = OutlineCollector(query, watch), [], 0
 
     def grow(span: tuple[int, int]) -> Outline:
-        if not hasattr(local, "grower"):
-            local.grower = _Grower(query, tree)
-        return collector.collect(local.grower.outline(*span))
+        return collector.collect(growers.mine().outline(*span))
 
     # Later items have more sets below them, and go first so that the threads end together.
     outlines = run_tasks(grow, _item_spans(tree, next_item, query.threads)[::-1], query.threads, "FP-growth")
     return collector.itemsets(done + outlines[::-1], stats)
-
-
-def _initial_tree(query: Query) -> tuple[LinkedTree, Stats]:
-    started, data = time.perf_counter(), query.data
-    rows = Rows(data.offsets, data.items, np.ones(len(data), np.int32), query.n_frequent)
-    trie = build_trie(rows)
-    require_room_for_prefixes(trie, query)
-    tree = build_tree(trie, rows)
-    n_bytes = sum(column.nbytes for column in tree)
-    return tree, Stats(tree_nodes=len(tree.counts), tree_bytes=n_bytes, tree_seconds=time.perf_counter() - started)
 
 
 def _item_spans(tree: LinkedTree, first_item: int, threads: int) -> list[tuple[int, int]]:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from miners.algorithms.levelwise import candidates
 from miners.algorithms.levelwise.candidates import NO_LINK, Extensions
 from miners.algorithms.levelwise.counter import Counter
-from miners.algorithms.levelwise.forecast import add_sure_sets
+from miners.algorithms.levelwise.forecast import LENGTHS_FORECAST, add_sure_sets
 from miners.errors import TooLargeError
 from miners.itemsets import Level, code_type, require_room
 from miners.runtime.arrays import Int32s, Int64s, Ints
@@ -20,7 +20,6 @@ from miners.runtime.threads import run_tasks, weighted_spans
 from miners.stats import Stats
 
 _MOST_SETS_PER_PASS = 2**31 - 1  # links are 32 bits wide
-_LENGTHS_FORECAST = 64
 _LEAST_BATCH = 1_024
 
 
@@ -48,9 +47,8 @@ def search(
     `watch` is called after each block, and may refuse the search.
     """
     min_counts = np.full(len(item_counts), min_count, np.int64)
-    return _Search(
-        counter, item_counts, min_counts, min(max_len or len(item_counts), len(item_counts)), lowest, watch
-    ).run()
+    longest = min(max_len or len(item_counts), len(item_counts))
+    return _Search(counter, item_counts, min_counts, longest, lowest, watch).run()
 
 
 class _Search:
@@ -141,7 +139,7 @@ class _Search:
 
     def _begin_pass(self) -> None:
         """Clear the forecast: at least so many sets have this pass's length, one item more, and so on."""
-        self.forecast = np.zeros(min(self.max_len - len(self.levels), _LENGTHS_FORECAST))
+        self.forecast = np.zeros(min(self.max_len - len(self.levels), LENGTHS_FORECAST))
 
     def _accept(self, sets: Ints, counts: Ints, extensions: Extensions, n_candidates: int) -> _Found:
         """Take a block into the result, unless that or the passes to come would not fit."""

@@ -5,6 +5,8 @@ import numpy as np
 from miners.runtime.arrays import Floats, Int32s, Int64s, Ints
 from miners.runtime.jit import helper, kernel
 
+LENGTHS_FORECAST = 64  # a set that is longer still has too many subsets for any budget
+
 
 @kernel
 def add_sure_sets(

@@ -6,11 +6,10 @@ import numpy as np
 
 from miners.algorithms.levelwise.counting import IndexCounter
 from miners.algorithms.levelwise.driver import search
-from miners.algorithms.levelwise.renumbering import renumbered
-from miners.itemsets import Itemsets, Level, sorted_level
+from miners.algorithms.renumbering import Ranking
+from miners.itemsets import Itemsets
 from miners.query import Query
 from miners.runtime.arrays import Int64s
-from miners.runtime.threads import run_tasks
 from miners.thresholds import small_terms
 
 
@@ -22,16 +21,11 @@ def shares_of(counts: Int64s, share: Fraction) -> Int64s:
 
 def search_with_minimums(query: Query, min_counts: Int64s, order: Int64s | None = None) -> Itemsets:
     """The sets that reach the minimum count of their leading item: the rarest, or else the last in `order`."""
-    data = ranked = query.data
-    if order is not None:
-        ranks = np.full(data.n_items, -1, np.int32)
-        ranks[order] = np.arange(len(order))
-        ranked, min_counts = renumbered(data, ranks, len(order)), min_counts[order]
+    data, ranking = query.data, Ranking(np.arange(query.n_frequent) if order is None else order)
+    ranked = ranking.ranked(data)
     counter = IndexCounter(ranked, query.n_frequent, query.threads)
-    levels, stats = search(counter, ranked.item_counts[: query.n_frequent], min_counts, query.max_len)
-    if order is not None:
-        codes = order.astype(np.int32)
-        levels = run_tasks(lambda level: sorted_level(Level(codes[level.sets], level.counts)), levels, query.threads)
+    levels, stats = search(counter, data.item_counts[ranking.codes], min_counts[ranking.codes], query.max_len)
+    levels = ranking.canonical(levels, query.threads)
     # A subset without the leading item may have missed its own, higher, minimum. Rules must count it afresh.
     return Itemsets.from_levels(
         levels, data.labels, len(data), min_count=query.min_count, stats=stats, has_subsets=False, data=data

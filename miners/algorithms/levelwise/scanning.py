@@ -1,6 +1,5 @@
 """Counting by a scan of the rows: pairs in a triangular array, and longer sets in a hash tree."""
 
-import threading
 import time
 from collections.abc import Callable
 
@@ -9,6 +8,7 @@ import numpy as np
 from miners.algorithms.levelwise.counter import Counter, triangle_starts
 from miners.algorithms.levelwise.hash_tree import HashTree, build_tree, count_rows
 from miners.algorithms.levelwise.trimming import Rows, trim_rows
+from miners.algorithms.per_thread import PerThread
 from miners.errors import TooLargeError
 from miners.itemsets import Level
 from miners.runtime.arrays import Bools, Int32s, Int64s
@@ -95,21 +95,15 @@ class HashTreeCounter(Counter):
         self, parts: list[Rows], length: int, n_sets: int, add: Callable[[Rows, int, int, Int32s], None]
     ) -> Int64s:
         """Let `add` count spans of rows into an array for each thread, and sum those."""
-        tallies: dict[int, Int32s] = {}
-
-        def count_span(task: tuple[Rows, int, int]) -> None:
-            if (thread := threading.get_ident()) not in tallies:
-                tallies[thread] = np.zeros(n_sets, np.int32)
-            add(*task, tallies[thread])
-
+        tallies = PerThread(lambda: np.zeros(n_sets, np.int32))
         tasks = [
             (rows, *span)
             for rows in parts
             for span in weighted_spans(_steps_before(rows.offsets, length, n_sets), _STEPS_PER_CALL)
         ]
-        run_tasks(count_span, tasks, self._threads, "scanning rows")
+        run_tasks(lambda task: add(*task, tallies.mine()), tasks, self._threads, "scanning rows")
         total = np.zeros(n_sets, np.int64)
-        for tally in tallies.values():
+        for tally in tallies.all():
             total += tally
         return total
 

@@ -2,6 +2,11 @@
 
 The client runs the level-wise driver. Workers hold the partitions and count each batch of candidates in them, and
 the counts are summed. All that workers hold was made by tasks, so Dask can make it again if one of them dies.
+
+parts       a partition, and the census of all of them
+regrouping  bringing the rows of each basket into one partition
+counting    the driver's counter
+tasks       how values travel
 """
 
 from collections.abc import Iterable

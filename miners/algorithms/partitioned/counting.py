@@ -7,9 +7,9 @@ from scipy import sparse
 
 from miners.algorithms.levelwise.counter import Counter, item_blocks
 from miners.algorithms.levelwise.counting import IndexCounter
-from miners.algorithms.levelwise.renumbering import renumbered
 from miners.algorithms.partitioned.parts import Census, Part
 from miners.algorithms.partitioned.tasks import Future, broadcast, total
+from miners.algorithms.renumbering import renumbered
 from miners.itemsets import Level, code_type
 from miners.labels import Labels
 from miners.runtime.arrays import Int32s, Int64s, Ints

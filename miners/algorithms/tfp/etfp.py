@@ -4,10 +4,9 @@ Each node adds its count to every subset of its common items that meets its labe
 takes only the subsets that contain the label, and skips nodes that end in a scarce item; both lose counts.
 """
 
-import threading
-
 import numpy as np
 
+from miners.algorithms.per_thread import PerThread
 from miners.algorithms.prefixes.masks import LANES, ONE, add_to_lanes, below
 from miners.algorithms.tfp.ptree import PTable
 from miners.itemsets import Level, require_room
@@ -32,15 +31,9 @@ def count_common_subsets(table: PTable, n_common: int, threads: int, budget: Bud
     tasks = weighted_spans(_cumulative_subsets(table, n_common), _SUBSETS_PER_TASK)
     budget.require(4 * size, f"the counts of all subsets of {n_common} common items", "use method=3")
     threads = threads if budget.allows(4 * size * min(threads, len(tasks))) else 1
-    by_thread: dict[int, Int32s] = {}
-
-    def count(task: tuple[int, int]) -> None:
-        if threading.get_ident() not in by_thread:
-            by_thread[threading.get_ident()] = np.zeros(size, np.int32)
-        _add_to_subsets(table, *task, n_common, by_thread[threading.get_ident()])
-
-    run_tasks(count, tasks, threads, "ETFP")
-    totals, *others = by_thread.values()
+    counts = PerThread(lambda: np.zeros(size, np.int32))
+    run_tasks(lambda task: _add_to_subsets(table, *task, n_common, counts.mine()), tasks, threads, "ETFP")
+    totals, *others = counts.all()
     for other in others:
         totals += other
     return totals

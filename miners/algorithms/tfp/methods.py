@@ -1,6 +1,5 @@
 """`apriori_tfp`: the basic algorithm and Methods 1, 2 and 3."""
 
-import time
 from collections.abc import Hashable, Iterable, Sequence
 from itertools import zip_longest
 from math import comb
@@ -10,19 +9,17 @@ from typing import Any
 import numpy as np
 
 from miners.algorithms.estimate import SizeWatch
-from miners.algorithms.prefixes.sizing import require_room_for_prefixes
-from miners.algorithms.prefixes.trie import build_trie
+from miners.algorithms.prefixes.initial import initial_tree
 from miners.algorithms.tfp import etfp
 from miners.algorithms.tfp.ordering import ORDERS, ItemOrder
 from miners.algorithms.tfp.parts import common_parts
 from miners.algorithms.tfp.passes import Passes
-from miners.algorithms.tfp.ptree import PTable, build_table
+from miners.algorithms.tfp.ptree import build_table
 from miners.algorithms.tfp.ttree import CommonCheck
 from miners.errors import InputError
 from miners.itemsets import Itemsets, Level
 from miners.query import Data, Query, as_transactions, prepare
 from miners.runtime.memory import Budget
-from miners.stats import Stats
 from miners.thresholds import Number
 
 METHODS = (None, 1, 2, 3)
@@ -69,7 +66,8 @@ def _mine(query: Query, method: int | None, items: ItemOrder) -> Itemsets:
     budget, n_common, item_counts = Budget(), items.n_common, query.data.item_counts[items.codes]
     # Method 3 returns at least the sets of the items that come after all the common ones.
     watch = SizeWatch(query, int(items.codes[:n_common].max(initial=-1)) + 1 if method == 3 else 0)
-    table, stats = _p_tree(query, items, n_unreported=n_common if method == 3 else 0)
+    table, stats = initial_tree(query, items.ranked(query.data), build_table, n_common if method == 3 else 0)
+    stats.tree_nodes = len(table.mask) - 1  # without the root
     totals = no_totals = np.empty(0, np.int32)
     counted_by_etfp = []
     if method in (1, 2):
@@ -86,20 +84,11 @@ def _mine(query: Query, method: int | None, items: ItemOrder) -> Itemsets:
     stats.itemsets = [found for _, _, found in per_length[: len(stats.candidates)]]
 
     def result(found: list[Level], **fields: Any) -> Itemsets:
-        data = query.data
-        return Itemsets.from_levels(items.canonical(found), data.labels, len(data), min_count=query.min_count, **fields)
+        data, found = query.data, items.canonical(found, query.threads)
+        return Itemsets.from_levels(found, data.labels, len(data), min_count=query.min_count, **fields)
 
     parts = result(common_parts(levels, n_common, item_counts, passes)) if method == 3 else None
     return result(levels, stats=stats, parts=parts)
-
-
-def _p_tree(query: Query, items: ItemOrder, n_unreported: int) -> tuple[PTable, Stats]:
-    started, rows = time.perf_counter(), items.ranked_rows()
-    trie = build_trie(rows)
-    require_room_for_prefixes(trie, query, n_unreported)
-    table = build_table(trie, rows)
-    n_bytes = sum(column.nbytes for column in table)
-    return table, Stats(tree_nodes=len(table.mask) - 1, tree_bytes=n_bytes, tree_seconds=time.perf_counter() - started)
 
 
 def _check_options(method: object, common: object, order: object) -> None:

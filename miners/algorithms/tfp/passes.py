@@ -1,11 +1,11 @@
 """Apriori-TFP's passes over the P-tree table, which build the T-tree level by level."""
 
-import threading
 from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from miners.algorithms.levelwise.forecast import add_sure_sets
+from miners.algorithms.levelwise.forecast import LENGTHS_FORECAST, add_sure_sets
+from miners.algorithms.per_thread import PerThread
 from miners.algorithms.prefixes.masks import LANES
 from miners.algorithms.prefixes.tally import new_tally
 from miners.algorithms.tfp import descent, ttree
@@ -22,7 +22,6 @@ _TASKS_PER_THREAD = 16
 _WORK_WORTH_A_TASK = 20_000
 _NODES_PER_TASK = 100_000
 _PAIRS_PER_CALL = 50_000
-_LENGTHS_FORECAST = 64
 _MOST_NODES = 2_000_000_000  # they are numbered in 32 bits
 _BYTES_PER_NODE = 64  # in its tier, the linked tree and the layout of counts, and then in the result
 
@@ -71,23 +70,23 @@ class Passes:
         slot = np.zeros(len(tree.item) - len(tiers[-1].item) + 1, np.int64)
         descent.lay_out_counts(tree, len(tree.item) - len(totals), slot)
         target = descent.Target(tree, shortest, len(tiers), slot)
-        by_thread: dict[int, descent.Scratch] = {}
+
+        @PerThread
+        def scratches() -> descent.Scratch:
+            counts, reached = np.zeros(slot[-1] + LANES, np.int32), np.empty(len(slot) + 2 * LANES, np.int32)
+            return descent.Scratch(counts, reached, np.zeros(n_items, np.uint8), np.zeros(n_items, np.int32))
 
         def count_span(span: tuple[int, int]) -> None:
-            if (scratch := by_thread.get(threading.get_ident())) is None:
-                counts, reached = np.zeros(slot[-1] + LANES, np.int32), np.empty(len(slot) + 2 * LANES, np.int32)
-                scratch = descent.Scratch(counts, reached, np.zeros(n_items, np.uint8), np.zeros(n_items, np.int32))
-                by_thread[threading.get_ident()] = scratch
             start, stop = span
             top = int(starts.searchsorted(start, "right")) - 1
             while start < stop:
                 checkpoint()
                 self._watch()
-                top, start = descent.count_sets(self._table, target, scratch, top, start, stop)
+                top, start = descent.count_sets(self._table, target, scratches.mine(), top, start, stop)
 
         threads = self._query.threads if self._budget.allows(4 * int(slot[-1]) * self._query.threads) else 1
         run_tasks(count_span, self._row_spans(tiers), threads, f"pass {len(tiers)}")
-        for scratch in by_thread.values():
+        for scratch in scratches.all():
             descent.add_counts(target, scratch.counts, totals)
         return totals
 
@@ -153,7 +152,7 @@ class Passes:
     def _require_room_ahead(self, sets: Int32s, counts: Ints, tier: Tier, parent_counts: Ints) -> None:
         """Refuse now if the sets that later passes are sure to find will not fit."""
         length = sets.shape[1]
-        sure = np.zeros(min(self._query.max_len - length + 1, _LENGTHS_FORECAST))
+        sure = np.zeros(min(self._query.max_len - length + 1, LENGTHS_FORECAST))
         min_counts = np.full(self._query.n_frequent, self._query.min_count)
         counts, parent_counts = counts.astype(np.int64), parent_counts.astype(np.int64)
         add_sure_sets(sets, counts, tier.parent.reshape(-1, 1), parent_counts, min_counts, sure)
