@@ -36,11 +36,10 @@ class Best:
     def __init__(self, criteria: Criteria) -> None:
         self._k, self._by, self._ascending = criteria.top or 1, criteria.by, criteria.ascending
         self._parts: list[Rules] = []
-        self._n_held, self._longest, self._budget, self._lock = 0, 0, Budget(), threading.Lock()
+        self._n_held, self._budget, self._lock = 0, Budget(), threading.Lock()
         self._last: _Last | None = None
 
     def offer(self, rules: Rules) -> None:
-        self._longest = max(self._longest, rules.space.max_len if rules.space else 0)
         if last := self._last:
             values = rules.measure(self._by)
             rules = rules.select(values <= last.value if self._ascending else values >= last.value)
@@ -60,9 +59,7 @@ class Best:
 
     def rules(self) -> Rules:
         joined = _joined(self._parts)
-        space = joined.space and joined.space._replace(max_len=self._longest)
-        ordered = dataclasses.replace(joined, space=space).select(_canonical_order(joined))
-        return ordered.top(self._k, self._by, self._ascending)
+        return joined.select(_canonical_order(joined)).top(self._k, self._by, self._ascending)
 
     def tightened(self, filters: Filters, length: int = 0) -> Filters:
         """Thresholds for the sets of one length, or of any, that lose no rule which could still be among the best."""

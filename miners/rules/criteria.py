@@ -49,6 +49,8 @@ class Criteria:
             raise InputError(
                 "consequent names the whole consequent: give it without consequents_from or consequent_has"
             )
+        if not isinstance(self.where or {}, Mapping):
+            raise InputError(f"where must map measures to ranges, as in {{'lift': (2, None)}}, not be {self.where!r}")
         for name in self.where or {}:
             spelled(name, _COLUMNS)
         object.__setattr__(self, "by", spelled(self.by or "lift", _COLUMNS))

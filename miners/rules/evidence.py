@@ -81,6 +81,7 @@ def explain_rule(
     min_count: int | None = None,
     min_confidence: Number = 0,
     max_len: int | None = None,
+    threads: int | None = None,
     rare: bool = False,
     **criteria: Any,
 ) -> Explanation:
@@ -104,9 +105,10 @@ def explain_rule(
         next(sides), next(sides), left_rows[is_supporting], left_rows[~is_supporting], len(right_rows), len(data)
     )
     least = 1 if min_support is None and min_count is None else minimum_count(len(data), min_support, min_count)
+    least = min_count or least  # as given, even if it is past the number of rows
     found.reasons.extend(_threshold_reasons(found, least, wanted, rare))
     found.reasons.extend(_side_reasons(left, right, data.labels, max_len, wanted))
-    if found.count and wanted.drop and _is_redundant(found, sorted(left + right), data, wanted.drop):
+    if found.count and wanted.drop and _is_redundant(found, sorted(left + right), data, wanted.drop, threads):
         found.reasons.append(f"it is {wanted.drop}: a part of its antecedent does as well")
     return found
 
@@ -139,9 +141,8 @@ def _threshold_reasons(found: Explanation, min_count: int, wanted: Criteria, rar
     confidence = Fraction(count, found.antecedent_count)
     if confidence < Fraction(filters.confidence_numerator, filters.confidence_denominator):
         yield f"its confidence, {count}/{found.antecedent_count}, is below min_confidence {wanted.min_confidence}"
-    if (lift := confidence * n_rows / found.consequent_count) <= Fraction(
-        filters.lift_numerator, filters.lift_denominator
-    ):
+    lift = confidence * n_rows / found.consequent_count
+    if lift <= Fraction(filters.lift_numerator, filters.lift_denominator):
         yield f"its lift, {float(lift):.4g}, is not above {wanted.lift_above}"
     for name, bounds in (wanted.where or {}).items():
         if not len(found.rule.where(**{name: bounds})):
@@ -166,9 +167,9 @@ def _side_reasons(
             yield f"its {name} lacks {set_text(lacking)}"
 
 
-def _is_redundant(found: Explanation, codes: list[int], data: Transactions, drop: str) -> bool:
+def _is_redundant(found: Explanation, codes: list[int], data: Transactions, drop: str, threads: int | None) -> bool:
     """Ask the generator for this one rule, from its one itemset."""
     levels = [Level(np.empty((0, length), np.int32), np.empty(0, np.int64)) for length in range(1, len(codes))]
     levels.append(Level(np.array([codes[::-1]]), np.array([found.count])))
     itemset = Itemsets.from_levels(levels, data.labels, len(data), min_count=1, has_subsets=False, data=data)
-    return not itemset.count_rules(0, consequent=found.consequent, drop=drop)
+    return not itemset.count_rules(0, consequent=found.consequent, drop=drop, threads=threads)

@@ -75,13 +75,17 @@ class RuleGenerator:
         self.offer_to(best)
         return best.rules()
 
-    def offer_to(self, best: Best) -> None:
+    def offer_to(self, best: Best, shortest: int = 0) -> None:
+        """Offer the rules of the sets with at least `shortest` items."""
+
         def offer(task: Level) -> None:
             for block in self._blocks(task, best.tightened(self._filters, task.sets.shape[1])):
                 best.offer(self._as_rules(block))
 
         best.offer(self._as_rules(_NOWHERE))  # gives an empty result its columns
-        run_tasks(offer, self._tasks, self._threads, "ranking rules")
+        run_tasks(
+            offer, [task for task in self._tasks if task.sets.shape[1] >= shortest], self._threads, "ranking rules"
+        )
 
     def _all(self) -> Found:
         """The first rules are kept as they are found. Later ones are only counted until it is known that all fit."""
@@ -159,5 +163,7 @@ class RuleGenerator:
 
 
 def _known_labels(itemsets: Itemsets) -> Labels:
-    """A selection keeps only the labels that it uses; the sets that it came from know the others."""
-    return max(itemsets.labels, [] if itemsets.parts is None else _known_labels(itemsets.parts), key=len)
+    """The items that were searched. A result keeps only the labels that it uses; its source knows the others."""
+    data, parts = itemsets.data, itemsets.parts
+    frequent = [] if data is None else data.labels[: data.n_reaching(itemsets.min_count)]
+    return max(itemsets.labels, frequent, [] if parts is None else _known_labels(parts), key=len)

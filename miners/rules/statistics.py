@@ -91,11 +91,8 @@ def _fisher(both: Int64s, antecedent: Int64s, consequent: Int64s, n_rows: int, l
     for rule in range(len(both)):
         slot = (both[rule] * 7919 + antecedent[rule] * 104_729 + consequent[rule]) & (_REMEMBERED - 1)
         twin = earlier[slot]
-        if rule and (both[twin], antecedent[twin], consequent[twin]) == (
-            both[rule],
-            antecedent[rule],
-            consequent[rule],
-        ):
+        has_same_sides = antecedent[twin] == antecedent[rule] and consequent[twin] == consequent[rule]
+        if rule and has_same_sides and both[twin] == both[rule]:
             log_p[rule] = log_p[twin]
         else:
             log_p[rule], earlier[slot] = _log_p(both[rule], antecedent[rule], consequent[rule], n_rows), rule

@@ -25,6 +25,10 @@ def table_with_subsets(itemsets: Itemsets, threads: int | None, marks: Words = N
     `marks`, bits for each item, save time. They say that the sets are those whose items bear every mark between
     them: a subset is missing exactly if it has lost one.
     """
+    if itemsets.covers_frequent and itemsets.parts is None:  # a selection has parts, and far fewer subsets
+        from miners.algorithms.depth_first.api import mine
+
+        return SetTable.of([mine(itemsets.data, min_count=itemsets.min_count, threads=threads)])
     families = [itemsets]
     while (parts := families[-1].parts) is not None:
         families.append(parts)
@@ -44,10 +48,8 @@ def _missing_subsets(families: list[Itemsets], n_items: int, marks: Words) -> li
     longer = [families[0].level(max(longest, 1)).sets]
     for length in range(longest - 1, 0, -1):
         require_room(budget, sizes, n_items)
-        known, distinct = (
-            [family.level(length).sets for family in families],
-            _DistinctSets(length, item_keys, marks, budget),
-        )
+        known = [family.level(length).sets for family in families]
+        distinct = _DistinctSets(length, item_keys, marks, budget)
         for sets in [] if len(marks) else known:
             distinct.add(sets)
         n_known = len(distinct.sets)

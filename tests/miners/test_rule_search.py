@@ -255,3 +255,40 @@ def test_itemsets_pass_over_an_allowed_item_that_is_too_rare():
     assert len(sets.rules(1, consequents_from=["milk", "salt"])) == 1
     with pytest.raises(miners.InputError, match="no itemset holds 'salt'"):
         sets.rules(1, consequent="salt")
+
+
+@pytest.mark.parametrize("batch", [16, 1000])
+@pytest.mark.parametrize("by", ["count", "lift", "confidence"])
+def test_the_top_keeps_the_number_of_tests_of_the_whole_search(by, batch, monkeypatch):
+    rows, wanted = naive.random_baskets(3, 60, [0.8] * 9), {"min_count": 4, "min_confidence": 0.5}
+    everything = miners.find_rules(rows, **wanted)
+    monkeypatch.setattr(search, "_SETS_PER_BATCH", batch)
+    assert miners.find_rules(rows, **wanted, top=3, by=by).n_tests == everything.n_tests
+
+
+def test_the_number_of_tests_errs_on_the_strict_side_where_itemsets_go_uncounted(monkeypatch):
+    rows, wanted = naive.random_baskets(3, 60, [0.6] * 9), {"min_count": 6, "min_confidence": 0.5}
+    everything = miners.find_rules(rows, **wanted)
+    monkeypatch.setattr(search, "_SETS_SURVEYED", 10)
+    best = miners.find_rules(rows, **wanted, top=3)
+    assert listed(best) == listed(everything.top(3))
+    assert best.n_tests > everything.n_tests
+
+
+@pytest.mark.parametrize("top", [1, 40, 5000])
+@pytest.mark.parametrize("required", [{}, {"consequent": 0}])
+def test_the_top_is_the_same_when_short_sets_come_first(top, required, monkeypatch):
+    rows, wanted = naive.random_baskets(4, 50, [0.85] * 11), {"min_count": 3, "min_confidence": 0.9, **required}
+    expected = listed(miners.find_rules(rows, **wanted).top(top))
+    monkeypatch.setattr(search, "_SETS_PER_BATCH", 600)
+    assert listed(miners.find_rules(rows, **wanted, top=top)) == expected
+
+
+def test_an_explanation_takes_a_searchs_arguments_and_quotes_its_minimum():
+    why = miners.explain_rule([["tea", "milk"]], "tea", "milk", min_count=500, threads=1)
+    assert why.reasons == ["its count, 1, is below the minimum of 500"]
+
+
+def test_ranges_written_as_text_are_refused():
+    with pytest.raises(miners.InputError, match="where must map measures to ranges"):
+        miners.find_rules([["tea", "milk"]], min_count=1, min_confidence=1, where="lift > 2")

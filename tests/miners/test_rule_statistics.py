@@ -64,3 +64,8 @@ def test_impossible_arguments_are_named(rules):
         rules.with_statistics(level=95)
     with pytest.raises(miners.InputError, match="give n_tests"):
         miners.Rules.from_sets([["a"]], [["b"]], [1], [1], [1], n_rows=2).with_statistics()
+
+
+def test_items_that_were_searched_count_even_if_no_similar_pair_holds_them():
+    rows = [["tea", "milk"]] * 3 + [[item] for item in range(8)]
+    assert miners.similar_pairs(rows, 0.9).rules(0.5).n_tests == 10 * 9

@@ -140,3 +140,13 @@ def test_labels_stay_text_in_a_notebook():
     for page in (sets._repr_html_(), sets.rules(1)._repr_html_()):
         assert "&lt;script&gt;" in page
         assert "<script>" not in page
+
+
+@pytest.mark.parametrize("kind", ["closed", "maximal"])
+def test_a_few_condensed_sets_give_rules_where_all_frequent_sets_would_not_fit(kind):
+    rows = [range(40), ["tea", "milk"]]
+    sets = miners.mine(rows, min_count=1, kind=kind)
+    assert len(sets.select(sets.lengths() == 2).rules(1)) == 2
+    assert len(miners.mine(rows, min_count=1, kind=kind, max_len=2).rules(1)) == 2
+    with pytest.raises(miners.TooLargeError):
+        sets.rules(1)
