@@ -8,7 +8,8 @@ from typer import Argument, Option
 
 from miners.experiments.cli.compare import Scheduler, connected, print_table, showing_disagreements
 from miners.experiments.cli.options import Seed
-from miners.experiments.cli.terminal import note, printable
+from miners.display import printable
+from miners.experiments.cli.terminal import note
 
 if TYPE_CHECKING:
     from miners.experiments.papers.run import Reproduction

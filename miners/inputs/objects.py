@@ -71,7 +71,7 @@ def _length(sequence: int, known: KnownTypes) -> int:
 def _items(sequence: int, known: KnownTypes) -> int:
     """Where the items of a list or tuple begin."""
     is_list = _read(sequence + _TYPE_AT) == known.of_list
-    return _read(sequence + _LIST_ITEMS_AT) if is_list else sequence + _TUPLE_ITEMS_AT  # type: ignore[no-any-return]
+    return _read(sequence + _LIST_ITEMS_AT) if is_list else sequence + _TUPLE_ITEMS_AT
 
 
 @helper
