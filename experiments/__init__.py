@@ -1,4 +1,14 @@
-"""What is run from a shell: the measuring harness, comparisons, the papers' experiments, reports and the command."""
+"""What is run from a shell.
+
+harness/     measures and checks algorithms in worker processes, and saves the rows
+report/      plots, tables and pages
+comparison/  `miners compare`
+papers/      `miners reproduce`
+speed/       `miners speed`
+redraw       `miners plot`
+cluster      connecting to Dask
+cli/         the command line
+"""
 
 from typing import TYPE_CHECKING
 

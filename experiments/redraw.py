@@ -25,4 +25,4 @@ def plot(folder: str | os.PathLike[str], formats: str | Iterable[str] = ("png", 
     measurements = load(folder)
     writers = measurements["experiment"].map(lambda name: _WRITERS.get(name.partition("/")[0], _PAPERS_WRITER))
     for writer, rows in measurements.groupby(writers):
-        pkgutil.resolve_name(str(writer))(rows, Path(folder), extensions)
+        pkgutil.resolve_name(str(writer))(rows, Path(folder).expanduser(), extensions)

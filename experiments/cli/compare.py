@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer import Argument, Option
 
+from miners.display import printable
 from miners.errors import InputError
 from miners.experiments.cli.options import Data, MaxLen, OptionGroup, Reading, Seed, in_panel, with_options
-from miners.experiments.cli.terminal import note, print_rows, printable
+from miners.experiments.cli.terminal import note, print_rows
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -65,14 +66,20 @@ def compare(
 ) -> None:
     """Time algorithms on any data, check that their answers agree, and write plots, tables and a report."""
     from miners import experiments
-    from miners.experiments.comparison.report import pivot, remarks, verdict
+    from miners.experiments.comparison.report import pivot, remarks, setting, verdict
+    from miners.experiments.harness.folders import EARLIER
 
     keywords = sweeping.keywords() | measuring.keywords() | reading.keywords()
+    earlier = out.expanduser() / EARLIER
+    already_aside = set(earlier.glob("*"))
 
     def summarize(measurements: "pd.DataFrame") -> None:
+        note(setting(measurements))
         print_table(pivot(measurements, "seconds").rename(columns={"Algorithm": "Seconds"}))
         for line in remarks(measurements):
             note(line)
+        for folder in set(earlier.glob("*")) - already_aside:
+            note(f"The folder's earlier results are now in {folder}")
         print(f"{verdict(measurements)} The report is {printable(str(out / 'report.html'))}")
 
     with connected(scheduler) as client, showing_disagreements(summarize):

@@ -6,8 +6,9 @@ from typing import Any
 
 import pandas as pd
 
+from miners.display import counted
 from miners.experiments.harness.checking import AGREES, DISAGREES, disagreements
-from miners.experiments.harness.jobs import Form, Status
+from miners.experiments.harness.jobs import THRESHOLDS, Form, Status
 from miners.experiments.report import plots, tables
 from miners.experiments.report.model import Block, Bullets, Code, Heading, Picture, Report, Table, Text
 from miners.experiments.report.provenance import provenance
@@ -34,16 +35,17 @@ _FORMS = {
 
 
 def write_report(measurements: pd.DataFrame, folder: Path, formats: Iterable[str] = ("png", "pdf")) -> None:
-    blocks: list[Block] = [Text(_setting(measurements)), *_verdict_blocks(measurements)]
+    title, scale = _title(measurements), _x_scale(measurements)
+    blocks: list[Block] = [Text(setting(measurements)), *_verdict_blocks(measurements)]
     for name, (column, caption) in _FIGURES.items():
         shown = measurements
         if column == "candidates":
             shown = measurements[measurements.groupby("curve")[column].transform("count") > 0]
         if shown.empty:
             continue
-        figure = plots.draw(shown, column, title=_title(measurements), style_order=list(measurements["curve"]))
+        figure = plots.draw(shown, column, title=title, x_scale=scale, style_order=list(measurements["curve"]))
         table = pivot(shown, column)
-        tables.write_csv(table, folder / f"{name}.csv")
+        tables.write_csv(pivot(shown, column, thousands=""), folder / f"{name}.csv")
         tables.write_text(folder / f"{name}.md", tables.to_markdown(table) + "\n")
         tables.write_text(folder / f"{name}.tex", tables.to_latex(table) + "\n")
         blocks += [
@@ -54,23 +56,25 @@ def write_report(measurements: pd.DataFrame, folder: Path, formats: Iterable[str
     whole_numbers = dict.fromkeys(["peak_bytes", "size", "passes", "candidates"], "Int64")
     tables.write_csv(measurements[_CSV_COLUMNS].astype(whole_numbers), folder / "measurements.csv")
     blocks += [Heading("Algorithms"), Table(_algorithms(measurements)), Heading("Machine"), *provenance(measurements)]
-    report = Report(f"Comparison on {_title(measurements)}", blocks)
+    report = Report(f"Comparison on {title}", blocks)
     report.write_markdown(folder / "report.md")
     report.write_html(folder / "report.html")
 
 
-def pivot(measurements: pd.DataFrame, column: str) -> pd.DataFrame:
+def pivot(measurements: pd.DataFrame, column: str, thousands: str = ",") -> pd.DataFrame:
     """One row for each curve and one column for each swept value."""
     shows: dict[str, Callable[[float], str]] = {
         "seconds": tables.number,
-        "peak_bytes": lambda size: f"{size / 1e6:,.1f}",
+        "peak_bytes": lambda size: tables.number(size / 1e6),
     }
     show = shows.get(column, "{:,.0f}".format)
 
     def cell(row: dict[Any, Any]) -> str:
         if row["status"] != Status.OK:
             return str(row["status"])
-        return "" if pd.isna(row[column]) else show(row[column]) + (" (wrong)" if row["check"] == DISAGREES else "")
+        if pd.isna(row[column]):
+            return ""
+        return show(row[column]).replace(",", thousands) + (" (wrong)" if row["check"] == DISAGREES else "")
 
     by_curve: dict[str, dict[str, str]] = {}
     for row in measurements.to_dict("records"):
@@ -83,10 +87,11 @@ def verdict(measurements: pd.DataFrame) -> str:
     agreeing, wrong = (int((ended["check"] == check).sum()) for check in (AGREES, DISAGREES))
     if ended.empty:
         return "No run ended, so no answer was checked."
+    lost = f" {counted(len(measurements) - len(ended), 'point')} gave none." if len(ended) < len(measurements) else ""
     if agreeing == len(ended):
-        return f"All {agreeing} answers agree." if agreeing > 1 else "The answer agrees with the reference."
+        return (f"All {agreeing} answers agree." if agreeing > 1 else "The answer agrees with the reference.") + lost
     counts = {"wrong": wrong, "agreeing": agreeing, "with nothing to compare": len(ended) - agreeing - wrong}
-    return "Answers: " + ", ".join(f"{count} {kind}" for kind, count in counts.items() if count) + "."
+    return "Answers: " + ", ".join(f"{count} {kind}" for kind, count in counts.items() if count) + f".{lost}"
 
 
 def remarks(measurements: pd.DataFrame) -> list[str]:
@@ -117,11 +122,24 @@ def _point_name(row: dict[Any, Any]) -> str:
 
 
 def _title(measurements: pd.DataFrame) -> str:
-    names = measurements["data"].unique()
-    return str(names[0]) if len(names) == 1 else f"{names[0]} to {names[-1]}"
+    """The data and, unless it is on the axis, the threshold."""
+    names, last = measurements["data"].unique(), measurements.iloc[-1]
+    data = str(names[0]) if len(names) == 1 else f"{names[0]} to {names[-1]}"
+    if last["swept"] in THRESHOLDS:
+        return data
+    if measurements["min_count"].nunique() == 1:
+        return f"{data}, minimum count {last['min_count']:,}"
+    return f"{data}, support {100 * last['min_count'] / last['rows']:.3g}%"
 
 
-def _setting(measurements: pd.DataFrame) -> str:
+def _x_scale(measurements: pd.DataFrame) -> plots.Scale:
+    """Thresholds stand evenly apart, as in the papers. Elsewhere the slope is what a reader looks for."""
+    if measurements["swept"].iloc[0] in THRESHOLDS:
+        return "even"
+    return "log" if 0 < 10 * measurements["x"].min() <= measurements["x"].max() else "linear"
+
+
+def setting(measurements: pd.DataFrame) -> str:
     def span(column: str) -> str:
         return " to ".join(f"{value:,}" for value in sorted({measurements[column].min(), measurements[column].max()}))
 

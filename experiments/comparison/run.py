@@ -1,8 +1,7 @@
 """Comparing algorithms, from the request to the written report."""
 
-import contextlib
+import functools
 import os
-import shlex
 import tempfile
 from collections.abc import Iterable, Mapping
 from numbers import Real
@@ -11,14 +10,16 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import pandas as pd
 
+from miners.display import printable
 from miners.errors import InputError
 from miners.experiments.comparison import report
+from miners.experiments.comparison.repeating import repeat_command
 from miners.experiments.comparison.sweeps import Sweep
 from miners.experiments.harness import Curve, Job, Limits, measure, require_agreement
 from miners.experiments.harness.contenders import Spec, expand, resolve
 from miners.experiments.harness.contenders.base import Contender
+from miners.experiments.harness.folders import require_own_folder, set_aside
 from miners.experiments.harness.jobs import Form
-from miners.experiments.harness.store import require_own_folder
 from miners.registry import ALGORITHMS
 from miners.runtime.settings import parse_size
 from miners.thresholds import share, whole
@@ -59,7 +60,8 @@ def compare(
 
     `data` is a file (read with the `reading` options), a catalogue or QUEST name, or anything that a miner takes.
     One of `supports`, `min_counts`, `rows`, `threads` and a parameter in `quest` may have several values.
-    With `out`, the measurements, plots, tables and report are written there, and an interrupted run resumes.
+    With `out`, the measurements, plots, tables and report are written there, and an interrupted run resumes;
+    results that were there before move to its folder `earlier`.
     Raises `DisagreementError`, after writing them, if any answer is wrong. docs/comparing.md has the details.
     """
     if out:
@@ -72,7 +74,9 @@ def compare(
     rules = _rule_filters(task, min_confidence)
     limits = _limits(time_cap, memory_cap, repeats)
     swept_quest = {name: _listed(values) for name, values in (quest or {}).items()}
-    sweep = Sweep(_listed(supports), _listed(min_counts), _listed(rows), _listed(threads), swept_quest)
+    supports = [float(share(support, "supports")) for support in _listed(supports)]
+    min_counts = [whole(count, "min_counts") for count in _listed(min_counts)]
+    sweep = Sweep(supports, min_counts, _listed(rows), _listed(threads), swept_quest)
     settings = sweep.settings(data, seed, reading, "rules" if rules else "itemsets")
 
     first_job = Job(specs[0], settings[0].data, settings[0].min_count)
@@ -84,19 +88,22 @@ def compare(
         curves.append(Curve(EXPERIMENT, label, points, sweep.swept, stop_at_cap))
 
     keywords = vars(sweep) | (rules or {}) | options | reading | {"out": out, "start": start, "repeats": repeats}
-    keywords |= {"time_cap": time_cap, "memory_cap": memory_cap, "stop_at_cap": stop_at_cap, "seed": seed}
-    with contextlib.nullcontext(out) if out else tempfile.TemporaryDirectory() as folder:
-        measurements = measure(curves, folder, limits, client=client, command=_command(data, specs, keywords))
+    keywords |= {"time_cap": time_cap, "memory_cap": memory_cap, "stop_at_cap": stop_at_cap or None, "seed": seed}
+    run = functools.partial(
+        measure, curves, limits=limits, client=client, command=repeat_command(data, specs, keywords)
+    )
     if out:
-        for name in report.FILES:  # an earlier run's plots in other formats would pass for this one's
-            Path(out, name).unlink(missing_ok=True)
+        measurements = run(out, before_saving=functools.partial(set_aside, Path(out), report.FILES))
         report.write_report(measurements, Path(out))
+    else:
+        with tempfile.TemporaryDirectory() as folder:
+            measurements = run(folder)
     require_agreement(measurements)
     return measurements
 
 
 def _listed(values: Value | Iterable[Value] | None) -> list[Value]:
-    given: Any = [] if values is None else [values] if isinstance(values, Real) else values
+    given: Any = [] if values is None else [values] if isinstance(values, Real | str) else values
     return [value.item() if hasattr(value, "item") else value for value in given]
 
 
@@ -134,35 +141,7 @@ def _sets_confidence(spec: Spec) -> bool:
 
 def _labels(contenders: list[Contender]) -> list[str]:
     """Their names, numbered where two functions share one."""
-    names = [contender.name for contender in contenders]
+    names = [printable(contender.name) for contender in contenders]
     return [
         f"{name} ({names[: at + 1].count(name)})" if names.count(name) > 1 else name for at, name in enumerate(names)
     ]
-
-
-def _command(data: Any, specs: list[Spec], keywords: dict[str, Any]) -> str:
-    """The shell command that repeats the run or, where data or an algorithm has no name, the Python call."""
-    given = {name: value for name, value in keywords.items() if value not in (None, [], {}) and name != "stop_at_cap"}
-    given |= {"stop_at_cap": True} if keywords["stop_at_cap"] else {}
-    if not isinstance(data, str | os.PathLike) or not all(isinstance(spec, str) for spec in specs):
-        names = ", ".join(repr(spec) if isinstance(spec, str) else resolve(spec).name for spec in specs)
-        source = repr(str(data)) if isinstance(data, str | os.PathLike) else "data"
-        pairs = (f"{name}={str(value) if name == 'out' else value!r}" for name, value in given.items())
-        return f"experiments.compare({source}, [{names}], {', '.join(pairs)})"
-    words = ["miners", "compare", str(data), "--algorithms", ",".join(map(str, specs))]
-    for name, value in given.items():
-        words += _option_words(name, value)
-    return shlex.join(words)
-
-
-def _option_words(name: str, value: Any) -> list[str]:
-    def joined(values: Any) -> str:
-        return ",".join(map(str, values)) if isinstance(values, list | tuple) else str(values)
-
-    option = name.replace("_", "-")
-    if isinstance(value, bool):
-        return [f"--{option}" if value else f"--no-{option}"]
-    if isinstance(value, Mapping):
-        value = [f"{key}={joined(each)}" for key, each in value.items()]
-    is_repeated = isinstance(value, list | tuple) and isinstance(value[0], str)
-    return [word for each in (value if is_repeated else [joined(value)]) for word in (f"--{option}", each)]

@@ -10,8 +10,10 @@ import numpy as np
 
 import miners
 from miners import datasets
+from miners.display import printable
 from miners.errors import InputError, TooLargeError
 from miners.experiments.harness import Dataset
+from miners.experiments.harness.jobs import THRESHOLDS
 from miners.query import as_transactions
 from miners.runtime.threads import thread_count
 from miners.thresholds import minimum_count, whole
@@ -58,7 +60,7 @@ class Sweep:
             raise InputError("give supports or min_counts, not both")
         if self.quest and not (isinstance(source, str) and datasets.is_quest_name(source)):
             raise InputError("a QUEST parameter can be swept only on generated data, such as T10.I4.D100K.N1000")
-        swept, is_threshold = self.swept, self.swept in ("support", "min_count")
+        swept, is_threshold = self.swept, self.swept in THRESHOLDS
         shared = None if swept.startswith("QUEST") else _load(source, seed, reading, self._at(swept, None))
 
         def data_at(x: float | None) -> Dataset:
@@ -107,9 +109,9 @@ def _load(source: Any, seed: int, reading: Mapping[str, Any], values: Mapping[st
     else:
         quest = {name.removeprefix("QUEST "): value for name, value in values.items() if name.startswith("QUEST ")}
         name = datasets.vary_quest(str(source), **quest) if quest else str(source)
-        data = Dataset(
-            Path(name).name, datasets.resolve(name, seed, **reading), seed if datasets.is_quest_name(name) else None
-        )
+        transactions = datasets.resolve(name, seed, **reading)
+        title = "standard input" if name == "-" else printable(Path(name).name)
+        data = Dataset(title, transactions, seed if datasets.is_quest_name(name) else None)
     if not data.transactions.n_items:
         raise InputError("the data has no items")
     return data

@@ -24,6 +24,7 @@ from miners.rules.result import Rules
 AGREES, DISAGREES, UNCHECKED = "agrees", "disagrees", "unchecked"
 
 _REFERENCE = "mine"
+_UNSTEADY = "its answer changes from run to run"
 
 
 class DisagreementError(MinersError):
@@ -57,10 +58,10 @@ class Checker:
         contender, largest_count = resolve(job.algorithm, job.options), outcome.get("largest_count", 0)
         question = _question(job, largest_count)
         if not outcome["steady"]:
-            return _verdict(question, "its answer changes from run to run")
+            return _verdict(question, _UNSTEADY)
         if contender.name == _REFERENCE:  # it cannot vouch for itself; `cross_check` looks for a second opinion
             self._expected.setdefault(question, outcome["digest"])
-            return {"check": UNCHECKED, "question": question, "is_reference": True}
+            return {"check": UNCHECKED, "question": question}
         if question not in self._expected:
             request = functools.partial(_expected_digest, largest_count=largest_count)
             self._expected[question] = station.call(request, job, limits).get("digest")
@@ -72,7 +73,7 @@ class Checker:
         if reply["status"] != Status.OK:
             unknown = {"check": UNCHECKED} if contender.approximate else _verdict(question, "the digests differ")
             return unknown | {"message": f"the difference could not be worked out: {reply['message']}"}
-        unsteady = "" if contender.approximate else "its answer changes from run to run"
+        unsteady = "" if contender.approximate else _UNSTEADY
         return _verdict(question, reply["difference"] or unsteady)
 
 
@@ -81,17 +82,22 @@ def cross_check(rows: list[Row]) -> list[Row]:
     answers = defaultdict(list)
     for row in rows:
         answers[row.get("question")].append(row)
-    settled = []
-    for row in rows:
-        others = [other for other in answers[row.get("question")] if other["algorithm"] != row["algorithm"]]
-        if row["check"] == UNCHECKED and row.get("question") and others:
-            differing = [other for other in others if other["digest"] != row["digest"]]
-            if len(differing) < len(others):
-                row = row | {"check": AGREES}
-            elif not row.get("is_reference"):
-                row = row | _verdict(row["question"], f"its digest is not that of {differing[0]['algorithm']}")
-        settled.append(row)
-    return settled
+    return [
+        row | _second_opinion(row, answers[row["question"]]) if row["check"] == UNCHECKED and "question" in row else row
+        for row in rows
+    ]
+
+
+def _second_opinion(row: Row, answers: list[Row]) -> Row:
+    """The reference needs one other algorithm on its side. Any other needs the reference, or else a majority."""
+    alike = {answer["algorithm"] for answer in answers if answer["digest"] == row["digest"]}
+    unlike = {answer["algorithm"] for answer in answers if answer["digest"] != row["digest"]}
+    if row["algorithm"] in unlike:  # on another number of threads, say
+        return _verdict(row["question"], _UNSTEADY)
+    is_outvoted = _REFERENCE in unlike or len(unlike) >= len(alike)
+    if is_outvoted and _REFERENCE not in alike:
+        return _verdict(row["question"], f"its digest is not that of {', '.join(sorted(unlike))}")
+    return {"check": AGREES} if len(alike) > 1 else {}
 
 
 def _verdict(question: str, difference: str) -> Row:
@@ -101,8 +107,8 @@ def _verdict(question: str, difference: str) -> Row:
 def _question(job: Job, largest_count: int) -> str:
     """Equal for the jobs that must give equal answers."""
     contender = resolve(job.algorithm, job.options)
-    options = {"max_len": contender.options.get("max_len")} if contender.part is Part.ALL else contender.options
-    if contender.part in (Part.CLOSED, Part.MAXIMAL):
+    options = contender.options
+    if contender.part in (Part.ALL, Part.CLOSED, Part.MAXIMAL):
         options = {"max_len": options.get("max_len")}
     reached = largest_count if contender.part is Part.GROWING_RARE_ITEMS else None
     rules = job.rules and (sorted(job.rules.items()), contender.one_item_consequents)

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from miners.display import set_text
 from miners.itemsets import Itemsets
 from miners.rules.result import Rules
 from miners.runtime.arrays import Words
@@ -55,7 +56,7 @@ class _Keyed:
 
     def items_text(self, row: Any) -> str:
         sides = [sorted(self._labels[side[row].values.indices.to_numpy()]) for side in self._sides]
-        return " -> ".join("{" + ", ".join(labels) + "}" for labels in sides)
+        return " -> ".join("{" + set_text(labels) + "}" for labels in sides)
 
     def count_text(self, row: Any) -> str:
         return "/".join(f"{count:,}" for count in self.counts[row])

@@ -10,6 +10,8 @@ from typing import Any
 from miners.errors import InputError
 from miners.transactions import Transactions
 
+THRESHOLDS = ("support", "min_count")  # the swept values whose work grows as they fall
+
 
 class Form(StrEnum):
     """The forms in which an algorithm can be handed its data. The form is made outside the clock."""

@@ -6,7 +6,7 @@ import datetime
 import json
 import os
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent import futures
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -42,11 +42,13 @@ def measure(
     *,
     client: "Client | None" = None,
     command: str = "",
+    before_saving: Callable[[], None] | None = None,
 ) -> pd.DataFrame:
     """Measure and check every point, and save the rows in the folder `out`, in place of the same experiments' rows.
 
     A job that several curves share runs once. If an earlier call was interrupted, its points are kept, provided that
     job, limits, code and machine are the same. `command` is recorded as the way to repeat the run.
+    `before_saving` is called after the last point, while the earlier rows are still in the folder.
     """
     for (experiment, label), times in Counter((curve.experiment, curve.label) for curve in curves).items():
         if times > 1:
@@ -56,6 +58,8 @@ def measure(
         points = _points(curves, limits or Limits(), stations[0].threads, command)
         journal = stack.enter_context(contextlib.closing(store.Journal(Path(out))))
         rows = cross_check(_Run(points, journal, stations).complete())
+        if before_saving:
+            before_saving()
         journal.finish(rows)
     return store.to_frame(rows)
 
@@ -91,17 +95,13 @@ def _describe(job: Job, limits: Limits) -> Row:
     contender.validate(job)
     options = {**contender.options, **(job.rules or {}), **job.rule_counts}
     columns = {
-        "algorithm": contender.name,
+        "algorithm": printable(contender.name),
         "rows": len(job.data.transactions),
         "items": job.data.transactions.n_items,
         "min_count": int(job.min_count),
         "threads": job.threads,
         "part": contender.part.value,
-        "task": "rules"
-        if contender.makes_rules(job)
-        else "itemsets and rule counts"
-        if job.rule_counts
-        else "itemsets",
+        "task": "rules" if contender.makes_rules(job) else "itemsets" + " and rule counts" * bool(job.rule_counts),
         "start": contender.form(job),
         "options": json.loads(json.dumps(options, sort_keys=True, default=str)),
         "time_cap": limits.time_cap,

@@ -11,6 +11,7 @@ import psutil
 
 import miners
 from miners.errors import MinersError
+from miners.experiments.harness import endings
 from miners.experiments.harness.jobs import Job, Status
 
 _sending = threading.Lock()
@@ -39,8 +40,6 @@ def serve() -> None:
             miners.configure(memory_budget=max(room, 1), progress=False)
             reply = {"status": Status.OK, "reusable": True} | request(Job(**kept), limits)
         except Exception as error:
-            status = Status.OUT_OF_MEMORY if isinstance(error, MemoryError) else Status.FAILED
-            kind = "" if isinstance(error, MinersError) else f"{type(error).__name__}: "
-            reply = {"status": status, "message": " ".join(f"{kind}{error}".split())[:500]}
-            reply["reusable"] = isinstance(error, MinersError) and status == Status.FAILED  # an orderly refusal
+            is_orderly_refusal = isinstance(error, MinersError) and not isinstance(error, MemoryError)
+            reply = endings.raised(error) | {"reusable": is_orderly_refusal}
         _connection().send(reply)

@@ -1,31 +1,25 @@
 """Timing a job, inside the worker process."""
 
 import contextlib
-import ctypes
 import dataclasses
-import gc
 import os
-import re
 import statistics
 import time
 from collections.abc import Iterator, Mapping
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import psutil
-import pyarrow as pa
 from numba.core import event
 
-from miners.experiments.harness import serving
+from miners.experiments.harness import endings, resident, serving
 from miners.experiments.harness.contenders import resolve
 from miners.experiments.harness.contenders.base import Contender, Result
 from miners.experiments.harness.contenders.forms import prepare
-from miners.experiments.harness.jobs import Dataset, Job, Limits, Status
+from miners.experiments.harness.jobs import Dataset, Job, Limits
 from miners.experiments.harness.worker import UNTIMED_SECONDS
 from miners.itemsets import Itemsets
 from miners.rules.result import Rules
-from miners.runtime.memory import format_bytes
 from miners.runtime.threads import thread_count
 from miners.transactions import Transactions
 
@@ -50,22 +44,21 @@ def time_job(job: Job, limits: Limits) -> dict[str, Any]:
     contender.load()
     compile_seconds = _warm_up(contender, job, limits)
     given = prepare(job.data, contender.form(job))
-    resident = _release_free_memory()
+    at_rest = resident.release_free()
 
     runs: list[Run] = []
     summaries: list[dict[str, Any]] = []
     discarded, spent = 0, 0.0
     while len(runs) < limits.repeats and spent + spent / max(len(runs), 1) <= limits.repeat_seconds:
         started = time.perf_counter()
-        result, run = timed_run(contender, given, job, limits)
+        result, run = _timed_run(contender, given, job, limits)
         compile_seconds += run.compiling_seconds
         if run.compiling_seconds > _COMPILING_SHARE * run.seconds and discarded < _MOST_DISCARDED:
             discarded += 1
         elif run.seconds > limits.time_cap:
-            return {"status": Status.TIMED_OUT, "message": f"passed the time cap of {limits.time_cap:g} s"}
-        elif limits.memory_cap and resident + (run.peak_bytes or 0) > limits.memory_cap:
-            cap = format_bytes(limits.memory_cap)
-            return {"status": Status.OUT_OF_MEMORY, "message": f"passed the memory cap of {cap}", "reusable": False}
+            return endings.timed_out(limits)
+        elif limits.memory_cap and at_rest + (run.peak_bytes or 0) > limits.memory_cap:
+            return endings.out_of_memory(limits) | {"reusable": False}
         else:
             runs.append(run)
             summaries.append(_summarize(contender, result, job))
@@ -73,7 +66,7 @@ def time_job(job: Job, limits: Limits) -> dict[str, Any]:
         del result
 
     # A later job could live in memory that an allocator kept, and its peak would then look too small.
-    _retained.append(_release_free_memory() - resident)
+    _retained.append(resident.release_free() - at_rest)
     seconds = [run.seconds for run in runs]
     return summaries[0] | {
         "seconds": statistics.median(seconds),
@@ -87,10 +80,10 @@ def time_job(job: Job, limits: Limits) -> dict[str, Any]:
     }
 
 
-def timed_run(contender: Contender, given: Any, job: Job, limits: Limits) -> tuple[Result, Run]:
+def _timed_run(contender: Contender, given: Any, job: Job, limits: Limits) -> tuple[Result, Run]:
     given = contender.fresh(given)
-    resident = _release_free_memory()
-    has_peak = _reset_peak()
+    at_rest = resident.release_free()
+    has_peak = resident.reset_peak()
     compiling = _CompilerWatch(limits.time_cap)
     with event.install_listener("numba:compiler_lock", compiling), _on_cores(job, limits):
         serving.allow(limits.time_cap)
@@ -98,7 +91,7 @@ def timed_run(contender: Contender, given: Any, job: Job, limits: Limits) -> tup
         result = contender.run(given, job)
         seconds = time.perf_counter() - started
         serving.allow(limits.time_cap + UNTIMED_SECONDS)
-    return result, Run(seconds, compiling.seconds, max(0, _peak() - resident) if has_peak else None)
+    return result, Run(seconds, compiling.seconds, max(0, resident.peak() - at_rest) if has_peak else None)
 
 
 def _summarize(contender: Contender, result: Result, job: Job) -> dict[str, Any]:
@@ -134,7 +127,7 @@ def _warm_up(contender: Contender, job: Job, limits: Limits) -> float:
     patient = dataclasses.replace(limits, time_cap=max(limits.time_cap, _WARM_UP_SECONDS))
     with contextlib.suppress(Exception):  # the job's options may not suit these rows; a real fault will show again
         given = prepare(sample, contender.form(job))
-        result, run = timed_run(contender, given, small, patient)
+        result, run = _timed_run(contender, given, small, patient)
         _summarize(contender, result, small)
         return run.compiling_seconds
     serving.allow(UNTIMED_SECONDS)
@@ -173,25 +166,3 @@ def _on_cores(job: Job, limits: Limits) -> Iterator[None]:
         yield
     finally:
         os.sched_setaffinity(0, cores)
-
-
-def _release_free_memory() -> int:
-    """Hand freed memory back to the system, and return the bytes that stay resident."""
-    gc.collect()
-    gc.freeze()  # the libraries' objects need not be searched again, here or on a peer's clock
-    pa.default_memory_pool().release_unused()
-    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
-        trim(0)
-    return int(psutil.Process().memory_info().rss)
-
-
-def _reset_peak() -> bool:
-    """Reset the kernel's high-water mark of resident memory, which only Linux allows."""
-    with contextlib.suppress(OSError):
-        Path("/proc/self/clear_refs").write_text("5")
-        return True
-    return False
-
-
-def _peak() -> int:
-    return 1024 * int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0])

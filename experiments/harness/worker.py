@@ -15,6 +15,7 @@ from typing import Any
 import cloudpickle
 import psutil
 
+from miners.experiments.harness import endings
 from miners.experiments.harness.contenders import resolve
 from miners.experiments.harness.jobs import Job, Limits, Status
 from miners.runtime import memory
@@ -107,10 +108,9 @@ class _Process:
             forks, programs = self._descendants_memory() if starts_programs else (0, 0)
             programs_peak = max(programs_peak, programs)
             if self._child.memory_info().rss + forks + programs > memory_cap:
-                cap = memory.format_bytes(memory_cap)
-                return {"status": Status.OUT_OF_MEMORY, "message": f"passed the memory cap of {cap}"}
+                return endings.out_of_memory(limits)
             if time.monotonic() > deadline:
-                return {"status": Status.TIMED_OUT, "message": f"passed the time cap of {limits.time_cap:g} s"}
+                return endings.timed_out(limits)
             if self._child.poll() is not None and not self._connection.poll():  # a fork of it keeps the pipe open
                 raise EOFError
 
@@ -136,9 +136,7 @@ class _Process:
         except psutil.TimeoutExpired:
             return "it closed its connection to the harness"
         self._log.seek(max(0, self._log.seek(0, os.SEEK_END) - 300))
-        last_words = self._log.read().decode(errors="replace").strip().splitlines()[-1:]
-        cause = f"crashed ({signal.strsignal(-code)})" if code < 0 else f"exited with status {code}"
-        return ": ".join([cause, *last_words])
+        return endings.exit_message(code, self._log.read())
 
     def kill(self) -> None:
         for process in [*self.descendants(), self._child]:  # some may have left the group

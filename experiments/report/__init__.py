@@ -1,1 +1,7 @@
-"""From saved measurements to what people read: plots, tables, and one report in Markdown and HTML."""
+"""From saved measurements to what people read.
+
+model       a report as blocks of plain text, rendered as Markdown and as HTML (report.html.jinja)
+plots       curves against the swept value, in the style of figures.mplstyle
+tables      Markdown, LaTeX and CSV
+provenance  the machine, versions and command of a run
+"""

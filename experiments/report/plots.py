@@ -1,6 +1,7 @@
 """Curves of any measured number against the swept value."""
 
 import textwrap
+import warnings
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, Literal
@@ -16,7 +17,7 @@ from matplotlib.transforms import offset_copy
 
 from miners.datasets.files import atomic_write
 from miners.experiments.harness.checking import DISAGREES
-from miners.experiments.harness.jobs import Status
+from miners.experiments.harness.jobs import THRESHOLDS, Status
 
 STYLE = Path(__file__).with_name("figures.mplstyle")
 FORMATS = ("png", "svg", "pdf")
@@ -35,6 +36,7 @@ Y_LABELS = {
     "tree_seconds": "Time to build the tree (s)",
 }
 _STOP_MARKERS = {Status.TIMED_OUT: "^", Status.OUT_OF_MEMORY: "s", Status.FAILED: "X"}
+_HOLLOW: dict[str, Any] = {"ms": 7, "mfc": "white", "mew": 1.3, "ls": "none"}
 _WRONG: dict[str, Any] = {"marker": "o", "ms": 13, "mfc": "none", "mec": _ALARM, "mew": 2, "ls": "none"}
 _NO_DATES: dict[str, Any] = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}  # equal figures, equal files
 
@@ -88,7 +90,8 @@ def draw(
 def save(figure: Figure, stem: Path, formats: Iterable[str] = ("png", "pdf")) -> Path:
     """Write `stem.png`, which reports show, and the other formats. Returns the PNG's path."""
     for extension in {"png", *formats}:
-        with atomic_write(f"{stem}.{extension}") as draft:
+        with atomic_write(f"{stem}.{extension}") as draft, warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph")  # a character that the font lacks is a box, except in SVG
             figure.savefig(draft, metadata=_NO_DATES.get(extension))
     return Path(f"{stem}.png")
 
@@ -114,7 +117,7 @@ def _lay_out_x(axes: Axes, measurements: pd.DataFrame, scale: Scale, label: str 
     axes.set_xscale("log" if scale == "log" else "linear")
     axes.set_xticks(list(places.values()), [swept_text(swept, x) for x in values])
     axes.xaxis.set_minor_locator(ticker.NullLocator())
-    axes.xaxis.set_inverted(swept in ("support", "min_count"))
+    axes.xaxis.set_inverted(swept in THRESHOLDS)
     axes.set_xlabel(label or swept_label(swept))
     return measurements["x"].map(places)
 
@@ -164,13 +167,7 @@ def _mark_exceptions(axes: Axes, points: pd.DataFrame, styles: list[str], y: str
         group = stopped[stopped["place"] == place]
         for rank, (curve, status) in enumerate(zip(group["curve"], group["status"], strict=True)):
             colour = _style(styles.index(curve))["color"]
-            hollow: dict[str, Any] = {
-                "marker": _STOP_MARKERS[status],
-                "ms": 7,
-                "mfc": "white",
-                "mew": 1.3,
-                "ls": "none",
-            }
+            hollow: dict[str, Any] = _HOLLOW | {"marker": _STOP_MARKERS[status]}
             (mark,) = axes.plot([place], [top], color=colour, **hollow, zorder=4)
             axes.autoscale_view()
             # In points, so that marks at one place stay visible, and inside the frame.

@@ -16,7 +16,8 @@ _MARKDOWN_SIGNS = re.compile(r"[\\`*\[\]<|$~]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_
 _LATEX_SIGNS = str.maketrans(
     {sign: "\\" + sign for sign in "&%$#_{}"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "[": "{[}", "*": "{*}"}
-    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "×": r"$\times$", "±": r"$\pm$", "–": "--"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "×": r"$\times$", "±": r"$\pm$"}
+    | {"–": r"\textendash{}", "`": r"\textasciigrave{}"}
 )
 
 
@@ -58,10 +59,14 @@ def to_markdown(frame: pd.DataFrame) -> str:
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
+def _escape_latex(text: str) -> str:
+    return re.sub("-(?=-)", "-{}", text.translate(_LATEX_SIGNS))  # two hyphens would become a dash
+
+
 def to_latex(frame: pd.DataFrame) -> str:
     """A tabular with the rules of the booktabs package."""
     header, rows, is_figures = cells(frame)
-    first, *rest = [" & ".join(cell.translate(_LATEX_SIGNS) for cell in row) + r" \\" for row in [header, *rows]]
+    first, *rest = [" & ".join(map(_escape_latex, row)) + r" \\" for row in [header, *rows]]
     opening = r"\begin{tabular}{" + "".join("r" if figures else "l" for figures in is_figures) + "}"
     return "\n".join([opening, r"\toprule", first, r"\midrule", *rest, r"\bottomrule", r"\end{tabular}"])
 

@@ -15,8 +15,8 @@ import pandas as pd
 from miners import datasets
 from miners.errors import InputError
 from miners.experiments.harness import Curve, Dataset, Job, Limits, load, measure, require_agreement
+from miners.experiments.harness.folders import require_own_folder
 from miners.experiments.harness.jobs import Form
-from miners.experiments.harness.store import require_own_folder
 from miners.experiments.speed.report import CHART, COMPILING, PAGE, write_report
 from miners.experiments.speed.workloads import PARTS, SHORT_NAMES, Entrant, Workload
 from miners.parts import only_items_below

@@ -2,7 +2,10 @@
 
 import html
 import shlex
+import shutil
+import subprocess
 import sys
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -10,12 +13,17 @@ import pytest
 import miners
 from miners import datasets, experiments
 from miners.experiments.cli import run
+from miners.experiments.comparison import report
+from miners.experiments.comparison.repeating import repeat_command
 from miners.experiments.comparison.sweeps import Sweep, useful_supports
 from miners.experiments.harness import Dataset, Job
 from miners.experiments.harness.contenders import expand, resolve
+from miners.experiments.harness.contenders.base import Result
 from miners.registry import ALGORITHMS
 
 QUEST = "T6.I3.D500.N30"
+FORMAT_1 = Path(__file__).with_name("format_1")  # as the first release wrote it; never to be regenerated
+TEA = Job("", Dataset("tea", miners.Transactions.from_baskets([["tea"]])), 1)
 
 WRONG_MINER = """
 import miners
@@ -63,6 +71,81 @@ def test_a_comparison_with_plug_ins_from_command_to_report(tmp_path, monkeypatch
     assert (tmp_path / "out/report.html").read_text() == page
 
 
+def test_measurements_of_format_1_still_open(tmp_path):
+    rows = experiments.load(FORMAT_1)
+    assert rows["status"].tolist() == ["ok"] * 4 + ["timed out", "failed"]
+    assert rows["check"].tolist() == ["agrees"] * 3 + ["disagrees"] + ["unchecked"] * 2
+    assert rows["x"].tolist() == [0.1, 0.02, 0.01] * 2
+    assert [len(runs) for runs in rows["runs"][:4]] == [3] * 4
+    experiments.plot(shutil.copytree(FORMAT_1, tmp_path / "copy"), "png")
+    assert "Answers: 1 wrong, 3 agreeing. 2 points gave none." in (tmp_path / "copy/report.md").read_text()
+
+
+def test_a_second_comparison_sets_the_first_aside(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(report, "write_report", lambda *_: None)
+    out = shutil.copytree(FORMAT_1, tmp_path / "out")
+    (out / "earlier/1").mkdir(parents=True)
+    (out / "report.md").write_text("with my notes")
+    (data := tmp_path / "tab\there.txt").write_text("1 2\n1\n")
+
+    assert run(["compare", str(data), "--algorithms", "mine", "--supports", "0.5", "--out", str(out)]) == 0
+    assert f"earlier results are now in {out / 'earlier/2'}" in capsys.readouterr().err
+    assert experiments.load(out)["data"].tolist() == [r"tab\there.txt"]
+    assert experiments.load(out / "earlier/2").to_json() == experiments.load(FORMAT_1).to_json()
+    assert (out / "earlier/2/report.md").read_text() == "with my notes"
+
+
+@pytest.mark.parametrize("name", ["it's $a `b`.csv", "caf\udce9's \"\n\\", "-x.csv"])
+def test_the_repeat_command_survives_the_shell(name):
+    command = repeat_command(name, ["mine", "fimi:a b"], {"separator": "\t", "header": False, "ignore": ["a", "b"]})
+    assert command.isprintable()
+    echoed = subprocess.check_output(["bash", "-c", rf"printf '%s\0' {command}"], errors="surrogateescape")
+    options = ["--algorithms", "mine,fimi:a b", "--separator", "\t", "--no-header", "--ignore", "a", "--ignore", "b"]
+    assert echoed.split("\0")[2:-1] == ["./" * name.startswith("-") + name, *options]
+
+
+def test_an_algorithm_with_a_comma_is_repeated_from_python():
+    command = repeat_command("chess", ["fimi:a -x1,2"], {"seed": 0})
+    assert command == "experiments.compare('chess', ['fimi:a -x1,2'], seed=0)"
+
+
+def test_a_sweep_of_rows_names_its_support_and_keeps_its_slope(tmp_path, monkeypatch):
+    figures = []
+    monkeypatch.setattr(report.plots, "save", lambda figure, *_: figures.append(figure) or Path(__file__))
+    rows = [100, 200, 5000]
+    sweep = experiments.load(FORMAT_1)[:3].assign(swept="rows", x=rows, rows=rows, min_count=[2, 4, 100], size=1234)
+    report.write_report(sweep, tmp_path)
+    axes = figures[0].axes[0]
+    assert (axes.get_title("left"), axes.get_xscale()) == (f"{QUEST}, support 2%", "log")
+    assert pd.read_csv(tmp_path / "size.csv").iloc[0].tolist() == ["apriori", 1234, 1234, 1234]
+
+
+@pytest.mark.parametrize(
+    ("found", "message"),
+    [
+        (None, "returned None; return itemsets with counts"),
+        ({"tea": 1}, "return itemsets with counts"),
+        ({("tea",): "1"}, "return itemsets with counts"),
+        ({("tea",): 0.5}, "returned fractions"),
+        (pd.DataFrame({"support": [1.0], "itemsets": [{"tea"}]}), "needs the columns itemsets and count"),
+    ],
+)
+def test_a_function_is_told_what_to_return(found, message):
+    with pytest.raises(miners.MinersError, match=message):
+        resolve(lambda data, min_count: found).answer(Result(found), TEA)
+
+
+def test_a_lazy_answer_is_worked_out_on_the_clock():
+    assert resolve(lambda data, min_count: iter([(("tea",), 1)])).run(None, TEA).found == [(("tea",), 1)]
+
+
+def test_a_script_that_exits_as_it_is_imported_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "path", sys.path.copy())
+    (tmp_path / "script.py").write_text("raise SystemExit(0)")
+    with pytest.raises(miners.InputError, match=r"cannot import .* SystemExit"):
+        resolve(f"{tmp_path}/script.py:mine")
+
+
 def test_every_algorithm_passes_the_harness_check_on_rules():
     rows = experiments.compare(QUEST, [*ALGORITHMS], 0.02, min_confidence=0.3, repeats=1)
     assert rows.set_index("curve")["check"].to_dict() == dict.fromkeys(ALGORITHMS, "agrees")
@@ -105,7 +188,8 @@ def test_options_follow_a_name_and_groups_expand():
         ("--algorithms no_such_module:mine", "cannot import no_such_module:mine"),
         ("--algorithms ./no-such-program", "no such program"),
         ("--algorithms os.path:exists", "needs a parameter 'min_count'"),
-        ("--supports 30", "give 0.3"),
+        ("--algorithms builtins:dict", "call it from a Python function"),
+        ("--supports 30", "supports must be a fraction above 0 and up to 1, not 30 (for 30%, give 0.3)"),
         ("--supports a,b", "--supports takes numbers"),
         ("--supports 0.1,0.2 --threads 1,2", "one thing at a time"),
         ("--rows 501", "has 500 rows"),
@@ -121,11 +205,10 @@ def test_a_bad_request_gets_one_line_and_leaves_no_folder(options, message, tmp_
 
 def test_files_of_one_name_are_told_apart(tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "path", sys.path.copy())
-    job = Job("", Dataset("tea", miners.Transactions.from_baskets([["tea"]])), 1)
     for version in ("old", "new"):
         (tmp_path / version).mkdir()
         (tmp_path / version / "miner.py").write_text(f"def mine(data, min_count): return {version!r}")
-        assert resolve(f"{tmp_path / version}/miner.py:mine").run(None, job).found == version
+        assert resolve(f"{tmp_path / version}/miner.py:mine").run(None, TEA).found == version
 
 
 def test_a_users_files_are_not_overwritten(tmp_path):

@@ -1,7 +1,9 @@
 """The harness, with real worker processes: checking, caps, saving and resuming."""
 
+import contextlib
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -14,12 +16,13 @@ import pytest
 import miners
 from miners.experiments.harness import Curve, Dataset, DisagreementError, Job, Limits, load, measure, require_agreement
 from miners.experiments.harness.checking import cross_check
-from miners.experiments.harness.store import FINISHED, UNFINISHED
+from miners.experiments.harness.store import FINISHED, UNFINISHED, Journal, read_rows
 from tests import naive
 
 ROWS = naive.random_baskets(0, 200, np.linspace(0.8, 0.1, 8))
 DATA = Dataset("random", miners.Transactions.from_baskets(ROWS), seed=0)
 ONCE = Limits(repeats=1)
+UNSETTLED = {"question": "q", "check": "unchecked"}
 
 
 def curve(label, algorithm, counts=(40,), stop_at_cap=False, experiment="test", **fields):
@@ -48,7 +51,7 @@ def measured(tmp_path_factory):
     calls = tmp_path_factory.mktemp("calls") / "calls"
 
     def wrong(data, min_count):
-        found = right | {frozenset({0, 1}): 1, frozenset({"ghost"}): 50}
+        found = right | {frozenset({0, 1}): 1, frozenset({"a, b\n"}): 50}
         return {items: count for items, count in found.items() if items != {2}}
 
     def repeating(data, min_count):
@@ -61,6 +64,9 @@ def measured(tmp_path_factory):
         found = miners.mine(baskets, min_count=min_count).to_frame()
         baskets.clear()
         return found
+
+    def raising(data, min_count):
+        raise ValueError("in \x1b[31m\nred")
 
     def hungry(data):
         return {"sum": np.ones(10_000_000).sum()}
@@ -81,6 +87,7 @@ def measured(tmp_path_factory):
         curve("modest", lambda data: {}, checked=False),
         curve("first", counted, checked=False),
         curve("second", counted, checked=False, experiment="other"),
+        curve("raising", raising),
     ]
     folder = tmp_path_factory.mktemp("measured")
     frame = measure(curves, folder, Limits(repeats=3, repeat_seconds=60), command="again")
@@ -99,13 +106,18 @@ def test_a_wrong_miner_is_caught_and_its_difference_shown(measured):
     assert rows.loc["wrong", "difference"].splitlines() == [
         "1 missing, 1 extra, 1 miscounted",
         f"  missing: {{2}}, count {naive.count(ROWS, [2])}",
-        "  extra: {ghost}, count 50",
+        r'  extra: {"a, b\n"}, count 50',
         f"  miscounted: {{0, 1}}, count 1, should be {naive.count(ROWS, [0, 1])}",
     ]
     assert "repeated: {3}" in rows.loc["repeating", "difference"]
     assert "from run to run" in rows.loc["unsteady", "difference"]
     with pytest.raises(DisagreementError, match="wrong on random at count 40: 1 missing"):
         require_agreement(rows)
+
+
+def test_an_error_is_one_plain_line_with_its_place(measured):
+    message = measured[0].loc["raising", "message"]
+    assert re.fullmatch(r"ValueError: in \\x1b\[31m red \(.+, line \d+\)", message)
 
 
 def test_counters_rule_counts_and_scores_become_columns(measured):
@@ -144,12 +156,41 @@ def test_a_later_format_is_refused(measured, tmp_path):
 
 def test_answers_without_a_reference_are_checked_against_each_other():
     def checks(*digests):
-        rows = [{"algorithm": at, "question": "q", "digest": it, "check": "unchecked"} for at, it in enumerate(digests)]
+        rows = [UNSETTLED | {"algorithm": str(at), "digest": digest} for at, digest in enumerate(digests)]
         return [row["check"] for row in cross_check(rows)]
 
     assert checks("a") == ["unchecked"]
     assert checks("a", "b") == ["disagrees", "disagrees"]
     assert checks("a", "b", "a") == ["agrees", "disagrees", "agrees"]
+    assert checks("a", "a", "b", "b") == ["disagrees"] * 4
+
+
+def test_the_reference_cannot_vouch_for_itself_but_can_contradict_itself():
+    def checks(*digests):
+        rows = [UNSETTLED | {"algorithm": "mine", "digest": digest} for digest in digests]
+        return [row["check"] for row in cross_check(rows)]
+
+    assert checks("a", "a") == ["unchecked"] * 2
+    assert checks("a", "b") == ["disagrees"] * 2
+
+
+def test_an_interrupted_run_outlives_another_in_its_folder(tmp_path):
+    def point(command, x):
+        return {"experiment": "e", "curve": "c", "x": x, "key": f"{command} {x}", "command": command}
+
+    def run(command, xs, ends):
+        with contextlib.closing(Journal(tmp_path)) as journal:
+            for x in xs:
+                journal.add(point(command, x))
+            if ends:
+                journal.finish([point(command, x) for x in xs])
+
+    run("first", [1, 2], ends=False)
+    run("second", [3], ends=False)
+    assert load(tmp_path)["x"].tolist() == [3]
+    run("second", [3, 4], ends=True)
+    assert load(tmp_path)["x"].tolist() == [3, 4]
+    assert [row["key"] for row in read_rows(tmp_path / UNFINISHED)] == ["first 1", "first 2"]
 
 
 def test_a_miner_that_crashes_hangs_or_eats_memory_costs_its_own_point(tmp_path):

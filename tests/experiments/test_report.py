@@ -32,6 +32,7 @@ def test_text_stays_text_in_every_kind_of_table(tmp_path):
         r"| a\|b_c \*d\* \<e> \$5 & 10% | 5 |  |",
     ]
     assert r"a\textbar{}b\_c {*}d{*} \textless{}e\textgreater{} \$5 \& 10\% & 5 &  \\" in tables.to_latex(AWKWARD)
+    assert "run -{}-fast" in tables.to_latex(pd.DataFrame({"name": ["run --fast"]}))
     tables.write_csv(AWKWARD, tmp_path / "table.csv")
     assert (tmp_path / "table.csv").read_text().splitlines()[:2] == ["name,count,share", "'=1+1,1234,0.012345"]
 
@@ -59,6 +60,12 @@ def test_a_plot_shows_capped_and_wrong_points_and_unlike_machines(tmp_path):
     assert "unlike machines" in figure.get_supxlabel()
     assert figure.axes[0].xaxis_inverted()
     assert (tmp_path / "time.1.pdf").read_bytes().startswith(b"%PDF")
+
+
+@pytest.mark.filterwarnings("error")
+def test_an_svg_keeps_a_title_that_the_font_lacks(tmp_path):
+    plots.save(plots.draw(rows({"seconds": 1}), title="日本 <b> $a_$"), tmp_path / "time", ["svg"])
+    assert ">日本 &lt;b&gt; $a_$</text>" in (tmp_path / "time.svg").read_text(encoding="utf-8")
 
 
 def test_a_speed_ratio_is_the_least_over_the_peers_each_on_its_own_input(tmp_path):

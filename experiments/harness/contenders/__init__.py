@@ -1,4 +1,12 @@
-"""All that the harness can run behind one interface: our miners, the peers, and users' functions and programs."""
+"""All that the harness can run behind one interface, and the names by which users ask for it.
+
+base       the interface, `Contender`
+ours       the algorithms of the registry
+peers      other libraries
+functions  a user's Python function
+programs   a user's program
+forms      the data as each of them wants it
+"""
 
 import ast
 import contextlib
@@ -9,9 +17,10 @@ from typing import Any
 
 from miners.errors import InputError
 from miners.experiments.harness.contenders.base import Contender
+from miners.experiments.harness.contenders.functions import Function
 from miners.experiments.harness.contenders.ours import Ours
 from miners.experiments.harness.contenders.peers import PEERS
-from miners.experiments.harness.contenders.plug_ins import Function, Program
+from miners.experiments.harness.contenders.programs import Program
 from miners.registry import ALGORITHMS, Part
 
 Spec = str | Callable[..., Any]
