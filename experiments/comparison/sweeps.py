@@ -23,6 +23,7 @@ _LADDER += [step / 10**power for power in range(2, 8) for step in (10, 7, 5, 3, 
 _POINTS = 6
 _FEWEST_ITEMSETS = 30
 _MOST_ITEMSETS = {"itemsets": 300_000, "rules": 20_000}
+_STEADY_COUNT = 10  # at lower counts, chance itemsets make a small sample slower to mine than a large one
 
 
 class Setting(NamedTuple):
@@ -70,7 +71,8 @@ class Sweep:
         xs = sorted(set(self._axes[swept]), reverse=is_threshold)
         data = {x: data_at(x) for x in ([None] if is_threshold else xs)}
         if not self.supports and not self.min_counts:
-            ranges = [useful_supports(each.transactions, _MOST_ITEMSETS[task]) for each in data.values()]
+            low_count = 2 if is_threshold else _STEADY_COUNT
+            ranges = [useful_supports(each.transactions, _MOST_ITEMSETS[task], low_count) for each in data.values()]
             self.supports = ranges[0] if is_threshold else [max(supports[-1] for supports in ranges)]
             xs = list(self.supports) if is_threshold else xs
         settings = []
@@ -86,7 +88,7 @@ class Sweep:
         return fixed if x is None else fixed | {swept: x}
 
 
-def useful_supports(data: miners.Transactions, most_itemsets: int) -> list[float]:
+def useful_supports(data: miners.Transactions, most_itemsets: int, low_count: int = 2) -> list[float]:
     """A few round supports, from one with some dozens of itemsets down to one that gives the miners real work."""
     sizes = {}
     for support in _LADDER:
@@ -94,7 +96,7 @@ def useful_supports(data: miners.Transactions, most_itemsets: int) -> list[float
             sizes[support] = sum(miners.count_itemsets(data, support, stop_above=most_itemsets).values())
         except TooLargeError:
             break
-        if support * len(data) <= 2:
+        if support * len(data) <= low_count and sizes[support]:
             break
     if not any(sizes.values()):
         raise InputError(f"no round support gives from 1 to {most_itemsets:,} itemsets: give the supports")

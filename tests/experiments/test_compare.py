@@ -166,6 +166,10 @@ def test_each_axis_can_be_swept():
     assert [at.data.name for at in settings(quest={"T": [4, 8]})] == ["T4.I3.D500.N30", "T8.I3.D500.N30"]
 
 
+def test_the_support_chosen_for_a_sweep_of_rows_is_steady_in_the_smallest_sample():
+    assert [at.min_count for at in settings(rows=[200, 500])] == [10, 25]
+
+
 def test_chosen_supports_span_small_to_large_results():
     data = datasets.load("T10.I4.D2000.N40")
     sizes = [len(miners.mine(data, support)) for support in useful_supports(data, 50_000)]
