@@ -43,7 +43,7 @@ def script_of(page):
     return "\n".join(filter(None, (as_statement(*block) for block in BLOCK.findall(page.read_text()))))
 
 
-@pytest.mark.parametrize("page", filter(script_of, PAGES), ids=name_of)
+@pytest.mark.parametrize("page", list(filter(script_of, PAGES)), ids=name_of)
 def test_the_examples_run(page, tmp_path, request):
     script = script_of(page)
     if any(re.search(rf"(?<![\w-]){re.escape(name)}(?![\w.-])", script) for name in CATALOGUE):
