@@ -65,9 +65,9 @@ class ConstrainedSearch:
         fields = {"min_count": self.min_count, "data": data, "has_subsets": not marks.any()}
         return Itemsets.from_levels(levels, data.labels, len(data), **fields), marks
 
-    def sizes(self, batch: Batch, most: int) -> Counter[int] | None:
+    def sizes(self, batch: Batch, most: int, max_len: int | None = None) -> Counter[int] | None:
         """How many sets a batch has of each length, without the held items; None if there are more than `most`."""
-        query, lock = self._query_of(batch.part), threading.Lock()
+        query, lock = self._query_of(batch.part, max_len), threading.Lock()
         totals: Counter[int] = Counter()
 
         def count(chunks: Iterator[Words]) -> None:
@@ -106,8 +106,8 @@ class ConstrainedSearch:
         part = batch.part.narrowed(kept, np.zeros_like(kept), None, self.min_count, self.threads)
         return batch._replace(part=part, first=int(kept[: batch.first].sum()))
 
-    def _query_of(self, part: Projection) -> Query:
-        max_len = self.max_len - len(part.held)
+    def _query_of(self, part: Projection, max_len: int | None = None) -> Query:
+        max_len = (max_len or self.max_len) - len(part.held)
         n_items = part.data.n_items if max_len > 0 else 0
         return Query(part.data, self.min_count, max(max_len, 1), self.threads, n_items)
 

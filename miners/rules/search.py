@@ -86,10 +86,7 @@ def _top_rules(search: ConstrainedSearch, criteria: Criteria) -> Rules:
     sizes = search.sizes(search.everything, _SETS_SURVEYED)
     space = SearchSpace.of(search.sides, min(n_held + _longest_set(search, sizes), search.max_len))
     is_one_batch = sizes is not None and sizes.total() << n_held <= batch_size
-    # Where most sets are long, the short ones come first: their rules set a bar that spares most of the work.
-    lengths, short = [(0, search.max_len)], n_held + _SHORT_SET
-    if not is_one_batch and short < search.max_len and (sizes is None or sizes[_SHORT_SET + 1] > sizes[_SHORT_SET]):
-        lengths = [(0, short), (short + 1, search.max_len)]
+    lengths = [(0, search.max_len)] if is_one_batch else _rounds(search, sizes)
     with Progress("batches of itemsets") as progress:
         n_done = 0
         for shortest, longest in lengths:
@@ -97,10 +94,23 @@ def _top_rules(search: ConstrainedSearch, criteria: Criteria) -> Rules:
             for batch in [search.everything] if is_one_batch else search.small_batches(search.everything, batch_size):
                 itemsets, marks = search.mine(batch)
                 RuleGenerator(itemsets, criteria, search.sides, search.threads, marks).offer_to(best, shortest)
-                search.min_count = best.tightened(filters).min_count
+                search.min_count = best.tightened(filters, shortest).min_count
                 search.max_len = best.longest_contender(filters, search.max_len, search.data)
                 progress.show(n_done := n_done + 1)
     return dataclasses.replace(best.rules(), space=space)
+
+
+def _rounds(search: ConstrainedSearch, sizes: Counter[int] | None) -> list[tuple[int, int]]:
+    """Ranges of lengths. If few sets are short, they come first: their rules set a bar that spares most of the work."""
+    short = len(search.everything.part.held) + _SHORT_SET
+    if short < search.max_len:
+        if sizes is None:
+            are_few = search.sizes(search.everything, _SETS_SURVEYED, short) is not None
+        else:
+            are_few = sizes[_SHORT_SET + 1] > sizes[_SHORT_SET]
+        if are_few:
+            return [(0, short), (short + 1, search.max_len)]
+    return [(0, search.max_len)]
 
 
 def _longest_set(search: ConstrainedSearch, sizes: Counter[int] | None) -> int:
