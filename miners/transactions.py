@@ -81,14 +81,15 @@ class Transactions:
         return item_labels.codes_of(labels, self.labels)
 
     def head(self, n_rows: int) -> Self:
-        """The first rows, with their items numbered afresh."""
-        offsets = self.offsets[: n_rows + 1]
+        """The first rows, as `[:n_rows]` would pick them, with their items numbered afresh."""
+        offsets = self.offsets[: len(range(len(self))[:n_rows]) + 1]
         return self.from_codes(offsets, self.items[: offsets[-1]], self.labels)
 
     def take(self, rows: ArrayLike) -> Self:
-        """The given rows, with their items numbered afresh."""
-        starts = self.offsets[:-1][np.asarray(rows, np.int64)]
-        lengths = self.offsets[1:][np.asarray(rows, np.int64)] - starts
+        """The rows that row numbers or a Boolean mask pick, with their items numbered afresh."""
+        rows = np.asarray(rows) if np.size(rows) else np.empty(0, np.int64)
+        starts = self.offsets[:-1][rows]
+        lengths = self.offsets[1:][rows] - starts
         offsets = np.concatenate([[0], lengths.cumsum()])
         entries = np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], lengths)
         return self.from_codes(offsets, self.items[entries], self.labels)

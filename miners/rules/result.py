@@ -119,7 +119,8 @@ class Rules:
         """The rules whose measures lie in inclusive ranges, as in `where(lift=(2, None), support=(None, 0.1))`."""
         kept = np.ones(len(self), np.bool_)
         for name, bounds in ranges.items():
-            if not isinstance(bounds, tuple | list) or len(bounds) != 2:
+            is_pair = isinstance(bounds, tuple | list) and len(bounds) == 2
+            if not is_pair or any(isinstance(bound, str) or bound != bound for bound in bounds):
                 raise InputError(f"give {name} as (lowest, highest), with None for no limit, not {bounds!r}")
             values = self.measure(name)
             for bound, compare in zip(bounds, (np.greater_equal, np.less_equal), strict=True):

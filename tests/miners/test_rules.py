@@ -107,6 +107,8 @@ def test_ranges_are_inclusive(rules):
     assert 0 < len(chosen) == (frame["confidence"].between(0.5, 1) & (frame["antecedent count"] <= 20)).sum()
     with pytest.raises(miners.InputError, match="choose from count"):
         rules.where(lfit=(1, None))
+    with pytest.raises(miners.InputError, match="lowest, highest"):
+        rules.where(lift=("2", None))
 
 
 def test_the_digest_ignores_order_and_sees_counts_and_direction(rules):

@@ -140,6 +140,8 @@ def test_codes_without_labels_are_refused():
 def test_parts_of_the_data_and_pickling():
     data = pickle.loads(pickle.dumps(Transactions.from_baskets([["a"], ["b", "c"], [], ["c"]])))
     assert as_sets(data.take([3, 1])) == [{"c"}, {"b", "c"}]
+    assert as_sets(data.take([False, True, False, True])) == [{"b", "c"}, {"c"}]
+    assert (len(data.head(-1)), len(data.take([]))) == (3, 0)
     assert (as_sets(data.head(1)), data.head(1).labels) == ([{"a"}], ["a"])
 
 
