@@ -65,7 +65,7 @@ def compare(
     Raises `DisagreementError`, after writing them, if any answer is wrong. docs/comparing.md has the details.
     """
     if out:
-        require_own_folder(out := Path(out).expanduser(), EXPERIMENT, report.FILES)
+        require_own_folder(out := Path(out).expanduser(), [EXPERIMENT], report.FILES)
     specs = expand(algorithms)
     if not specs:
         raise InputError("name at least one algorithm; `miners algorithms` lists them")

@@ -1,7 +1,7 @@
 """Care for what an output folder already holds."""
 
 import itertools
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from pathlib import Path
 
 from miners.errors import InputError
@@ -10,9 +10,12 @@ from miners.experiments.harness.store import FINISHED, UNFINISHED, read_rows
 EARLIER = "earlier"
 
 
-def require_own_folder(folder: Path, command: str, files: Iterable[str]) -> None:
-    """Refuse a folder in which a command's files would replace some that it did not write."""
-    if any(row["experiment"].partition("/")[0] != command for row in read_rows(folder / FINISHED)):
+def require_own_folder(folder: Path, experiments: Container[str], files: Iterable[str]) -> None:
+    """Refuse a folder in which a command's files would replace some that it did not write.
+
+    `experiments` are the names of the command's own, up to their first slash.
+    """
+    if any(row["experiment"].partition("/")[0] not in experiments for row in read_rows(folder / FINISHED)):
         raise InputError(f"{folder} holds the results of another command: choose another folder")
     in_the_way = [name for name in files if (folder / name).exists()]
     if in_the_way and not (folder / FINISHED).exists() and not (folder / UNFINISHED).exists():

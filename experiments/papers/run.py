@@ -14,6 +14,7 @@ from miners import datasets
 from miners.errors import InputError
 from miners.experiments.harness import Limits, load, measure, require_agreement, store
 from miners.experiments.harness.fingerprint import environment
+from miners.experiments.harness.folders import require_own_folder
 from miners.experiments.papers.part import Part, Setting, is_quick
 from miners.experiments.papers.report import PARTS, LastRun, write_report
 from miners.runtime import memory, progress
@@ -24,6 +25,14 @@ if TYPE_CHECKING:
 MEMORY_CAP = 3_400_000_000  # for the worker, so that the whole run stays under 4 GB
 FULL_LIMITS = Limits(time_cap=30, repeats=5, repeat_seconds=2)
 QUICK_LIMITS = Limits(time_cap=1, repeats=3, repeat_seconds=0.1)
+
+_FILES = [
+    "README.md",
+    "report.html",
+    "table1.csv",
+    "table2.csv",
+    *(f"figure{n}.{kind}" for n in "345" for kind in ("png", "pdf")),
+]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -54,6 +63,7 @@ def reproduce(
     memory_cap = MEMORY_CAP if memory.budget() >= MEMORY_CAP else None  # a varying number would prevent resuming
     limits = dataclasses.replace(limits, time_cap=cap, memory_cap=memory_cap)
     folder = _folder(out, quick)
+    require_own_folder(folder, PARTS, _FILES)
     chosen = _with_their_sources(named, folder, quick) if named else list(PARTS.values())
 
     needs = {experiment: names for part in chosen for experiment, names in part.needs.items()}

@@ -148,3 +148,10 @@ def test_a_quick_run_leaves_full_results_alone_and_plot_redraws_them(tiny, monke
     (tmp_path / "figure3.png").unlink()
     assert cli.run(["plot", str(tmp_path)]) == 0
     assert {file: file.read_bytes() for file in full} == full
+
+
+def test_a_readme_of_the_users_own_is_not_overwritten(tmp_path, capsys):
+    (tmp_path / "README.md").write_text("mine")
+    assert cli.run(["reproduce", "figure4", "--quick", "--out", str(tmp_path)]) == 1
+    assert "in the way" in capsys.readouterr().err
+    assert (tmp_path / "README.md").read_text() == "mine"
