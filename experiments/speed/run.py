@@ -24,7 +24,7 @@ from miners.thresholds import count_limit
 from miners.transactions import Transactions
 
 _LONG_CAP_FACTOR = 5
-_LONG_PARTS = ("rules", "scaling")  # the peers' rules are slow, and growth needs both of its times
+_LONG_PARTS = ("rules", "fpgrowth", "scaling")  # slow on one side or both, and growth needs both of its times
 _FIRST_USE = "import miners; miners.mine([[1, 2, 3], [1, 2], [2, 3]] * 30, 0.1).to_frame()"
 _FIRST_USE_CAP = 180
 
@@ -33,7 +33,7 @@ def measure_speed(out: Path, parts: Sequence[str], data: Sequence[str], time_cap
     """Measure the named parts on the named data, or all of them, and write the page from all that `out` holds."""
     if unknown := [part for part in parts if part not in (*PARTS, COMPILING)]:
         raise InputError(f"there is no part {unknown[0]!r}; the parts are {', '.join(PARTS)} and {COMPILING}")
-    require_own_folder(out, "speed", [PAGE, f"{CHART}.png"])
+    require_own_folder(out, ["speed"], [PAGE, f"{CHART}.png"])
     curves = [
         _curve(name, workload, entrant, time_cap)
         for name, part in PARTS.items()

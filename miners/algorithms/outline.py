@@ -21,7 +21,7 @@ from miners.stats import Stats
 MAX_COUNTED_LENGTH = 2_000
 
 _SETS_PER_CALL = 4_000_000
-_SETS_WORTH_THREADS, _SETS_WORTH_CUTTING, _MOST_PIECES = 50_000, 300_000, 100
+_SETS_WORTH_THREADS, _SETS_WORTH_CUTTING, _MOST_PIECES = 50_000, 300_000, 16
 
 
 class Outline(NamedTuple):
@@ -68,7 +68,8 @@ class OutlineCollector:
             return [outline]
         records = outline.chunks.pop()
         tops = kernels.top_level_nodes(records)
-        pieces = np.split(records, tops[:: 1 + len(tops) // _MOST_PIECES][1:])
+        cuts = np.unique(tops[tops.searchsorted(np.arange(_MOST_PIECES) * len(records) // _MOST_PIECES, "right") - 1])
+        pieces = np.split(records, cuts[1:])
         return [self._sized(piece, np.zeros(kernels.MAX_DEPTH + 2, np.int64)) for piece in pieces]
 
     def itemsets(self, outlines: Sequence[Outline], stats: Stats | None = None) -> Itemsets:

@@ -11,7 +11,7 @@ from miners.inputs import bit_matrix
 from miners.inputs.canonical import Canonical, canonical, rank_items
 from miners.inputs.encoded import Encoded
 from miners.labels import Labels
-from miners.runtime.arrays import Bools, Int64s, Words
+from miners.runtime.arrays import Bools, Ints, Words
 from miners.runtime.threads import run_tasks, spans
 
 _CELLS_PER_TASK = 4_000_000
@@ -105,34 +105,35 @@ def _encode_sparse(matrix: Any, names: Labels) -> Encoded:
 
 def _canonical_dense(cells: Bools, names: Labels, min_count: int, threads: int | None) -> Canonical:
     n_rows, n_columns = cells.shape
-    # A column-major matrix is read in strips, which must be long enough to stream from memory.
-    least_blocks = 64 if cells.flags.f_contiguous else 1
+    # Each task keeps a count for every column. A column-major matrix also needs strips long enough to stream.
+    least_blocks = 64 if cells.flags.f_contiguous else 16
     tasks = spans(n_rows, 64 * max(least_blocks, _CELLS_PER_TASK // (64 * max(n_columns, 1))))
 
-    def pack(task: tuple[int, int]) -> tuple[Words, Int64s]:
-        blocks = _pack(cells[task[0] : task[1]])
-        return blocks, np.bitwise_count(blocks).sum(axis=0, dtype=np.int64)
+    blocks = np.zeros((-(-n_rows // 64), n_columns), np.uint64)  # one word for each 64 rows of each column
+    blocks_of = [blocks[start // 64 : -(-stop // 64)] for start, stop in tasks]
 
-    packed = run_tasks(pack, tasks, threads, "counting items")
-    counts = sum((counts for _, counts in packed), np.zeros(n_columns, np.int64))
+    def pack(task: int) -> Ints:
+        _pack(cells[slice(*tasks[task])], blocks_of[task])
+        return np.bitwise_count(blocks_of[task]).sum(axis=0, dtype=np.int32)  # type: ignore[no-any-return]
+
+    counts_by_task = np.array(run_tasks(pack, range(len(tasks)), threads, "counting items"), np.int32)
+    counts_by_task = counts_by_task.reshape(len(tasks), n_columns)
+    counts = counts_by_task.sum(axis=0, dtype=np.int64)
     kept, labels = rank_items(counts, names, n_rows, min_count)
-    firsts = np.cumsum([0, *(counts[kept].sum() for _, counts in packed)]).tolist()
+    firsts = [0, *(counts_by_task @ (counts >= min_count).astype(np.int64)).cumsum().tolist()]
     offsets, items = np.zeros(n_rows + 64, np.int64), np.empty(firsts[-1], np.int32)
 
     def unpack(task: int) -> None:
-        bit_matrix.unpack_rows(packed[task][0], kept, firsts[task], offsets[tasks[task][0] + 1 :], items)
+        bit_matrix.unpack_rows(blocks_of[task], kept, firsts[task], offsets[tasks[task][0] + 1 :], items)
 
     run_tasks(unpack, range(len(tasks)), threads, "listing rows")
     return Canonical(offsets[: n_rows + 1], items, labels, counts[kept])
 
 
-def _pack(cells: Bools) -> Words:
-    """One word for each block of 64 rows and each column."""
-    n_blocks, n_columns = -(-len(cells) // 64), cells.shape[1]
+def _pack(cells: Bools, blocks: Words) -> None:
     if cells.strides[0] == 1:
-        columns = np.zeros((n_columns, 8 * n_blocks), np.uint8)
+        columns = np.zeros((cells.shape[1], 8 * len(blocks)), np.uint8)
         columns[:, : -(-len(cells) // 8)] = np.packbits(cells.T, axis=1, bitorder="little")
-        return np.ascontiguousarray(columns.view(np.uint64).T)
-    blocks = np.zeros((n_blocks, n_columns), np.uint64)
-    bit_matrix.pack_row_major(np.ascontiguousarray(cells).view(np.uint8), blocks)
-    return blocks
+        blocks[:] = columns.view(np.uint64).T
+    else:
+        bit_matrix.pack_row_major(np.ascontiguousarray(cells).view(np.uint8), blocks)

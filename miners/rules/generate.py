@@ -25,7 +25,7 @@ from miners.thresholds import Number
 
 _SPLITS_PER_TASK, _SETS_PER_TASK = 1 << 25, 1 << 13
 _STEPS_PER_CALL, _STEPS_PER_BLOCK = 1 << 21, 1 << 16
-_RULES_IN_ONE_PASS = 1 << 24
+_RULES_IN_ONE_PASS = 1 << 19
 _SETS_WORTH_THREADS = 2_000
 _BYTES_PER_RULE = 32  # its three numbers, and room to sort it by a measure
 _WAYS_OUT = "raise min_confidence or the minimum support, set max_len, keep only the top k, or only count them"

@@ -51,9 +51,8 @@ def weighted_spans(cumulative_work: Ints, size: int) -> list[tuple[int, int]]:
 
 def checkpoint() -> None:
     """Call between the kernel calls of a long task: ends the task if its job was interrupted or has failed."""
-    stop = getattr(_worker, "stop", None)
-    if stop is not None and stop.is_set():
-        raise futures.CancelledError
+    if check := getattr(_worker, "check", None):
+        check()
 
 
 def run_tasks(
@@ -61,34 +60,48 @@ def run_tasks(
 ) -> list[Result]:
     """Return `[work(task) for task in tasks]`, computed on up to `threads` threads, with progress.
 
-    Ctrl-C waits for the running kernels, so each kernel call should last a small part of a second.
+    The calling thread is one of them, so that a short job does not wait for a core to wake. Ctrl-C waits for its
+    running kernel, so each kernel call should last a small part of a second.
     """
-    workers = min(thread_count(threads), len(tasks))
     results: dict[int, Result] = {}
-    with Progress(title, len(tasks)) as progress:
-        if workers <= 1:
-            for index, task in enumerate(tasks):
-                checkpoint()
-                results[index] = work(task)
-                progress.show(index + 1)
-            return list(results.values())
+    errors: list[BaseException] = []
+    stop, tickets = threading.Event(), itertools.count()
 
-        stop, tickets = threading.Event(), itertools.count()
+    def take_tasks(progress: Progress | None) -> None:
+        outer_check = getattr(_worker, "check", None)  # a task may run tasks of its own
 
-        def take_tasks() -> None:
-            _worker.stop = stop
-            while not stop.is_set() and (index := next(tickets)) < len(tasks):
-                results[index] = work(tasks[index])
+        def check() -> None:
+            if outer_check:
+                outer_check()
+            if stop.is_set():
+                raise futures.CancelledError
+            if progress:
+                progress.show(len(results))
 
-        running = {_pool().submit(take_tasks) for _ in range(workers)}
+        _worker.check = check
         try:
-            while running:
-                ended, running = futures.wait(running, _POLL_SECONDS, futures.FIRST_EXCEPTION)
-                for future in ended:
-                    future.result()
+            while (index := next(tickets)) < len(tasks):
+                check()
+                results[index] = work(tasks[index])
+        except BaseException as error:
+            errors.append(error)  # before the others are stopped, so that the cause comes first
+            stop.set()
+        finally:
+            _worker.check = outer_check
+
+    with Progress(title, len(tasks)) as progress:
+        try:
+            others = [_pool().submit(take_tasks, None) for _ in range(min(thread_count(threads), len(tasks)) - 1)]
+            take_tasks(progress)
+            while others and not errors and futures.wait(others, _POLL_SECONDS).not_done:
                 progress.show(len(results))
         finally:
             stop.set()
+    if errors:
+        try:
+            raise errors[0]
+        finally:
+            errors.clear()  # a cycle through the traceback would keep the failed job's arrays alive
     return [results[index] for index in range(len(tasks))]
 
 

@@ -14,6 +14,7 @@ max_lens = st.none() | st.integers(1, 5)
 SHAPES = {
     "dense, so that equal rows merge": (3000, [0.95] * 7 + [0.6] * 3, 30),
     "half full, so that bit sets are squeezed": (900, [0.4] * 13, 4),
+    "nearly full, so that most rows are left out": (700, [0.93] * 11, 330),
     "merged and squeezed": (20_000, [0.3] * 12, 20),
     "sparse, so that lists are read": (4000, [0.012] * 300, 2),
     "a few common items among many": (5000, [0.5] * 4 + [0.006] * 500, 3),

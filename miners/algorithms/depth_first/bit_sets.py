@@ -5,18 +5,18 @@ from typing import Any
 import numpy as np
 
 from miners.algorithms.depth_first.state import Frame, Scratch, Store, has_room
-from miners.runtime.arrays import Int64s, Words
+from miners.runtime.arrays import Words
 from miners.runtime.intrinsics import can_extract_bits, extract_bits, popcount
 from miners.runtime.jit import helper
 
 # Squeezing a word costs about as much as this many intersections of it, on the next level and below.
-_SQUEEZE_COST = 6
+_SQUEEZE_COST = 5
 
 
 @helper
 def _count_common(bits: Words, one: int, other: int, parent: Frame) -> int:
     """The rows in both of the bit sets that begin at `one` and `other`. Unsigned indices let the loops vectorise."""
-    count = 0
+    count: int = parent.left_out
     if parent.shifts_at < 0:
         for word in range(np.uint64(parent.words)):
             count += popcount(bits[np.uint64(one) + word] & bits[np.uint64(other) + word])
@@ -59,22 +59,36 @@ def count_candidates(source: Store, parent: Frame, n_candidates: int, min_count:
 
 
 @helper
-def _plan_squeeze(bits: Words, chosen: int, parent: Frame, positions: Int64s) -> int:
-    """Where the child's rows in each word will go once the others are squeezed out. Return the words needed."""
-    position = 0
-    for word in range(parent.words):
-        if parent.shifts_at >= 0 and word and bits[parent.shifts_at + word] != bits[parent.shifts_at + word - 1]:
+def _plan_squeeze(source: Store, parent: Frame, own: Store, child: Frame, scratch: Scratch) -> tuple[int, int]:
+    """Choose and place the rows to keep: those of the child's that lack one of its extensions.
+
+    In dense data they are few. Return the words that they need, and how many rows they stand for.
+    """
+    bits, kept, words = source.bits, scratch.kept_rows, np.uint64(parent.words)
+    for word in range(words):
+        kept[word] = 0
+    for slot in range(child.first, child.first + child.size):
+        other = np.uint64(parent.bits_at + own.at[np.uint64(slot)] * parent.words)
+        for word in range(words):
+            kept[word] |= ~bits[other + word]
+    chosen, position, n_rows, shift = np.uint64(parent.bits_at + parent.next * parent.words), 0, 0, 0
+    for word in range(words):
+        if parent.shifts_at >= 0 and bits[np.uint64(parent.shifts_at) + word] != shift:
+            shift = int(np.int64(bits[np.uint64(parent.shifts_at) + word]))
             position = (position + 63) & ~63  # rows of another weight begin a new word
-        positions[np.uint64(word)] = position
-        position += popcount(bits[np.uint64(chosen + word)])
-    return (position + 63) >> 6
+        kept[word] &= bits[chosen + word]
+        scratch.bit_positions[word] = position
+        position += popcount(kept[word])
+        n_rows += popcount(kept[word]) << shift
+    return (position + 63) >> 6, n_rows
 
 
 @helper
-def _squeeze(bits: Words, chosen: int, other: int, words: int, positions: Int64s, target: Words, at: int) -> None:
-    """Write the other bit set's bits at the chosen one's rows, densely, over zeros."""
+def _squeeze(bits: Words, other: int, words: int, scratch: Scratch, target: Words, at: int) -> None:
+    """Write a bit set's bits at the kept rows, densely, over zeros."""
+    positions = scratch.bit_positions
     for word in range(np.uint64(words)):
-        kept = extract_bits(bits[np.uint64(other) + word], bits[np.uint64(chosen) + word])
+        kept = extract_bits(bits[np.uint64(other) + word], scratch.kept_rows[word])
         place, offset = np.uint64(at + (positions[word] >> 6)), np.uint64(positions[word] & 63)
         target[place] |= kept << offset
         target[place + np.uint64(1)] = (kept >> np.uint64(1)) >> (np.uint64(63) - offset)
@@ -84,11 +98,11 @@ def _squeeze(bits: Words, chosen: int, other: int, words: int, positions: Int64s
 def build_frame(source: Store, parent: Frame, own: Store, child: Frame, scratch: Scratch, status: Any) -> bool:
     """Give each of the child's extensions its bit set. False if the store is too small."""
     chosen, words = parent.bits_at + parent.next * parent.words, parent.words
-    child.words = words
-    if can_extract_bits() and child.size > _SQUEEZE_COST:
-        squeezed = _plan_squeeze(source.bits, chosen, parent, scratch.bit_positions)
+    child.words, child.left_out = words, parent.left_out
+    if can_extract_bits() and child.size > _SQUEEZE_COST and words > 1:
+        squeezed, n_kept = _plan_squeeze(source, parent, own, child, scratch)
         if child.size * (words - squeezed) > _SQUEEZE_COST * words:
-            child.words = squeezed
+            child.words, child.left_out = squeezed, child.count - n_kept
     child.with_bits, child.bits_at, child.pairs_at = child.size, parent.free_word, -1
     child.shifts_at = child.bits_at + child.size * child.words + 2 if parent.shifts_at >= 0 else -1
     child.free_word = child.bits_at + (child.size + 1) * child.words + 2  # squeezing may write two words too many
@@ -100,7 +114,7 @@ def build_frame(source: Store, parent: Frame, own: Store, child: Frame, scratch:
         if child.words < words:
             for word in range(np.uint64(child.words)):
                 own.bits[at + word] = 0
-            _squeeze(source.bits, chosen, other, words, scratch.bit_positions, own.bits, at)  # type: ignore[arg-type]
+            _squeeze(source.bits, other, words, scratch, own.bits, at)  # type: ignore[arg-type]
         else:
             for word in range(np.uint64(words)):
                 own.bits[at + word] = source.bits[np.uint64(chosen) + word] & source.bits[np.uint64(other) + word]

@@ -151,7 +151,7 @@ def build_frame(
     """Give each of the child's extensions a bit set or a list. False if the store is too small."""
     counts = own.counts[child.first : child.first + child.size]
     child.with_bits, cost = costs.how_many_with_bits(counts, child.count, n_entries / child.count, closing)
-    child.pairs_at = -1
+    child.pairs_at, child.left_out = -1, 0
     if not closing and costs.of_counting_pairs(counts, child.count) < cost:
         child.with_bits, child.pairs_at = child.size, child.free_row
         child.free_row += child.size * (child.size - 1) // 2

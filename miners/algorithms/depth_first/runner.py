@@ -18,8 +18,7 @@ Result = TypeVar("Result")
 
 # Work is measured in words intersected, of which a core does a few in a nanosecond.
 _WORK_PER_CALL = 100_000_000
-_WORK_WITHOUT_THREADS = 8_000_000
-_ENTRIES_WITHOUT_THREADS = 250_000
+_WORK_OF_HEAD_START = 8_000_000
 _RECORDS_PER_CALL = 1 << 16
 _TASKS_PER_THREAD = 12
 _FIRST_STORE = 1 << 14
@@ -42,14 +41,19 @@ class Search:
         """
         if first_item >= self._query.n_frequent:
             return []
-        if len(self._query.data.items) <= _ENTRIES_WITHOUT_THREADS:
-            # Most searches of small data end before threads would have started.
-            self._start(first_item, self._query.n_frequent)
-            records = self._advance(_WORK_WITHOUT_THREADS)
-            if self._is_finished():
-                return [consume(iter([records]))]
-        tasks = self._tasks(first_item)[::-1]  # the later items have the most below them, so they start first
-        return run_tasks(lambda task: consume(self._chunks(*task)), tasks, self._query.threads, "mining")[::-1]
+        records, next_item = self._head_start(first_item)
+        tasks = self._tasks(next_item)[::-1]  # the later items have the most below them, so they start first
+        head = [consume(iter([records]))] if len(records) else []
+        return head + run_tasks(lambda task: consume(self._chunks(*task)), tasks, self._query.threads, "mining")[::-1]
+
+    def _head_start(self, first_item: int) -> tuple[Ints, int]:
+        """The records of the items that one short call gets through, and the next item. Small jobs need no more."""
+        self._start(first_item, self._query.n_frequent)
+        records, space = self._advance(_WORK_OF_HEAD_START), self._of_thread.space
+        next_item = int(space.frames["next"][0])
+        if space.status["depth"][0] > 0:
+            return records[: space.status["settled"][0]], next_item - 1
+        return records, next_item
 
     def _tasks(self, first_item: int) -> list[tuple[int, int]]:
         """Shares of the entries. An item of dense data can hold much of the search, and so gets a task of its own."""
@@ -80,7 +84,7 @@ class Search:
     def _advance(self, allowance: int) -> Ints:
         mine, root = self._of_thread, self._root
         n_records = self._kernel(root.problem, root.store, mine.space, allowance, mine.records)
-        _, _, extensions, words, rows = mine.space.status.item()
+        *_, extensions, words, rows = mine.space.status.item()
         own = mine.space.own
         if extensions > len(own.items) or words > len(own.bits) or rows > len(own.rows):
             mine.space = mine.space._replace(own=Store(*map(_grown, own, [extensions] * 3 + [words, rows])))
@@ -105,6 +109,7 @@ class Search:
             entries=np.empty(n_entries, np.int32),
             owners=np.empty(n_entries, np.int32),
             long_rows=np.empty(min(n_rows, self._query.min_count), np.int32),
+            kept_rows=np.empty(n_rows // 64 + 1, np.uint64),
             bit_positions=np.empty(n_rows // 64 + 1, np.int64),
         )
         frames = np.zeros(self._max_depth + 2, FRAME)

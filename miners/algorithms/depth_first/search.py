@@ -105,6 +105,7 @@ def search_frequent(problem: Problem, root: Store, space: Workspace, allowance: 
     frames, status = space.frames, space.status[0]
     depth, n_records, status.work = status.depth, 0, 0
     while depth > FINISHED and status.work < allowance and n_records + problem.n_frequent <= len(records):
+        status.settled = n_records if depth == 0 else status.settled
         parent, child = frames[depth], frames[depth + 1]
         source = root if depth == 0 else space.own
         _open(source, parent, child)
@@ -145,6 +146,7 @@ def search_closed(
     frames, status = space.frames, space.status[0]
     depth, end, status.work = status.depth, 0, 0
     while depth > FINISHED and status.work < allowance and end + problem.n_frequent + 2 <= len(records):
+        status.settled = end if depth == 0 else status.settled
         parent, child = frames[depth], frames[depth + 1]
         source = root if depth == 0 else space.own
         _open(source, parent, child)

@@ -17,6 +17,7 @@ FRAME = np.dtype(
         ("with_bits", "i8"),  # how many have a bit set; the others have a list
         ("bits_at", "i8"),
         ("words", "i8"),  # in each bit set
+        ("left_out", "i8"),  # rows that hold every extension, and so need no bits
         ("shifts_at", "i8"),  # if not -1, a bit in word w stands for 2^bits[shifts_at + w] equal rows
         ("pairs_at", "i8"),  # if not -1, where `rows` holds the count of each pair of extensions, as a triangle
         ("free_extension", "i8"),  # where a child's arrays may begin in the thread's own store
@@ -27,7 +28,10 @@ FRAME = np.dtype(
         ("length", "i8"),  # of the node's set with its perfect items
     ]
 )
-STATUS = np.dtype([("depth", "i8"), ("work", "i8"), ("extensions", "i8"), ("words", "i8"), ("rows", "i8")])
+# Where the search stands; the records before its latest top-level node; and the room that it needs in the store.
+STATUS = np.dtype(
+    [("depth", "i8"), ("work", "i8"), ("settled", "i8"), ("extensions", "i8"), ("words", "i8"), ("rows", "i8")]
+)
 FINISHED = -1  # as a depth
 TALLY_BLOCK = 16  # the tally is scanned so many items at a time, and is that much longer than the items
 
@@ -59,7 +63,8 @@ class Scratch(NamedTuple):
     entries: Int32s  # the items read from the node's rows ...
     owners: Int32s  # ... and which of the node's rows each came from
     long_rows: Int32s
-    bit_positions: Int64s
+    kept_rows: Words  # when squeezing: by word, the rows that stay ...
+    bit_positions: Int64s  # ... and where they go
 
 
 @helper

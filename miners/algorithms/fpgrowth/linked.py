@@ -11,6 +11,8 @@ from miners.runtime.arrays import Int32s, Int64s, Words
 from miners.runtime.intrinsics import prefetch
 from miners.runtime.jit import helper, kernel
 
+_USUAL_CLIMB = 6  # links, which may reach into the cache line before
+
 
 class LinkedTree(NamedTuple):
     """One item a node. The nodes of item x are `header[x]` up to `header[x + 1]`, in place of a chain of links.
@@ -58,12 +60,19 @@ def _expand(
 
 
 @helper
+def _expect_path(tree: LinkedTree, node: int) -> None:
+    """Start loading the links of a later node, since in a large tree each path is a miss of the cache."""
+    link = tree.parent[np.uint64(min(int(np.int64(node)) + 2 * LOOK_AHEAD, len(tree.parent) - 1))]
+    prefetch(tree.links, 2 * link)
+    prefetch(tree.links, 2 * (link - _USUAL_CLIMB))
+
+
+@helper
 def tally_paths(tree: LinkedTree, item: int, min_count: int, tally: Tally) -> tuple[int, int, int]:
     """Count the items above the item's nodes. Returns its own count, the frequent ones and the links climbed."""
     support, n_seen, n_climbed = 0, 0, 0
     for node in range(np.uint64(tree.header[item]), np.uint64(tree.header[item + 1])):
-        if node + LOOK_AHEAD < len(tree.parent):
-            prefetch(tree.links, 2 * tree.parent[node + LOOK_AHEAD])
+        _expect_path(tree, node)
         weight, link = tree.counts[node], np.uint32(tree.parent[node])
         support += weight
         tally_mask(tally, tree.mask[node], item, weight)
@@ -76,6 +85,7 @@ def tally_paths(tree: LinkedTree, item: int, min_count: int, tally: Tally) -> tu
 @helper
 def linked_mask(tree: LinkedTree, node: int, new_bit: Words) -> np.uint64:
     """The part of a node's path that its links give, as the union of the `new_bit` of each item."""
+    _expect_path(tree, node)
     mask, link = np.uint64(0), np.uint32(tree.parent[node])
     while link:
         mask |= new_bit[np.uint32(tree.links[link, 0])]

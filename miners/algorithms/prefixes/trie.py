@@ -121,6 +121,9 @@ def _read_keys(rows: Rows, sort: _Sort, first: int, end: int, depth: int, mask: 
     """Note each row's item at `depth`, past the shared `mask`. Returns whether all go on with the same one."""
     differences = 0
     for position in range(np.uint64(first), np.uint64(end)):
+        if rows.n_items > MASK_ITEMS and np.int64(position) + 4 * LOOK_AHEAD < end:
+            prefetch(rows.offsets, sort.order[np.int64(position) + 4 * LOOK_AHEAD])
+            prefetch(rows.items, rows.offsets[sort.order[np.int64(position) + 2 * LOOK_AHEAD]] + depth)
         rest = sort.masks[position] ^ mask
         if rest:
             sort.keys[position] = lowest_bit(rest)
