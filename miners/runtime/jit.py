@@ -7,13 +7,14 @@ import re
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar, cast, get_args, get_origin, get_type_hints
 
 import numba
 from numba.core import caching
 from numba.core.runtime import rtsys
 
 from miners.runtime import progress
+from miners.runtime.interrupts import with_signals_held
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -23,7 +24,17 @@ _OWN_IMPORT = re.compile(r"^from (miners[\w.]*) import (\([^)]*|[^#\n]*)", re.MU
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It runs without the GIL and is cached on disk."""
-    return cast(Function, _cached(numba.njit(**_OPTIONS)(function)))
+    compiled = _cached(numba.njit(**_OPTIONS)(function))
+    return cast(
+        Function, compiled if _is_plain(get_type_hints(function).get("return")) else with_signals_held(compiled)
+    )
+
+
+def _is_plain(returned: Any) -> bool:
+    """Whether a return type is made of numbers alone."""
+    if get_origin(returned) is tuple:
+        return all(map(_is_plain, get_args(returned)))
+    return returned in (type(None), bool, int, float)
 
 
 def kernel_with_gil(function: Function) -> Function:
