@@ -16,13 +16,14 @@ reproduce: $(VENV)/installed
 test: $(VENV)/with-test $(VENV)/with-dask
 	$(BIN)/pytest $(ARGS)
 
-# mypy cannot follow the package-dir table, so it gets links that are laid out as the package installs.
+# mypy and import-linter cannot follow the package-dir table, so they get links that are laid out as the package installs.
 lint: $(VENV)/with-lint $(VENV)/with-dask
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	rm -rf build/linked/miners && mkdir -p build/linked/miners
 	cd build/linked/miners && ln -s ../../../miners/* ../../../datasets ../../../experiments .
 	cd build/linked && $(abspath $(BIN))/mypy --config-file ../../pyproject.toml -p miners
+	cd build/linked && $(abspath $(BIN))/lint-imports --config ../../pyproject.toml --no-cache
 
 bench: $(VENV)/with-test
 	$(BIN)/pytest tests/benchmarks -o addopts=--import-mode=importlib $(ARGS)

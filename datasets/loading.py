@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from miners import datasets
+from miners.core.transactions import Transactions
 from miners.datasets.catalogue import CATALOGUE, find_entry
 from miners.datasets.columns import Column
 from miners.datasets.quest.parameters import is_quest_name
 from miners.errors import InputError
-from miners.transactions import Transactions
 
 _NAMES = f"a catalogue name ({', '.join(CATALOGUE)}) nor a QUEST name such as T10.I5.D1000.N500"
 

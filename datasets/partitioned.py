@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from miners.algorithms.partitioned.parts import Loader, Part
+from miners.algorithms.count_distribution.parts import Loader, Part
 from miners.datasets.reading import LAYOUTS, ReadOptions, read_part
 from miners.datasets.reading.options import check_choice
 from miners.errors import InputError

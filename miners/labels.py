@@ -6,9 +6,9 @@ from collections.abc import Hashable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from miners.errors import InputError
-from miners.runtime.arrays import Words
 
 Labels = list[Hashable]
 
@@ -55,7 +55,7 @@ def codes_of(wanted: Iterable[Hashable], labels: Labels) -> list[int]:
         raise InputError(f"the data has no item {error.args[0]!r}{hint}") from None
 
 
-def hashes(labels: Labels) -> Words:
+def hashes(labels: Labels) -> NDArray[np.uint64]:
     """A 64-bit hash of each label's text."""
     encoded = (text(label).encode(errors="surrogatepass") for label in labels)
     return np.frombuffer(bytearray().join(hashlib.blake2b(name, digest_size=8).digest() for name in encoded), "<u8")

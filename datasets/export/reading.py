@@ -14,10 +14,10 @@ import pyarrow.csv
 import pyarrow.json
 import pyarrow.parquet as pq
 
+from miners.core.itemsets import Itemsets
 from miners.datasets.export import FORMAT_VERSION, ITEM_COLUMNS, METADATA_KEY, format_of, text
 from miners.datasets.reading.cells import PLAIN_INTEGER
 from miners.errors import InputError
-from miners.itemsets import Itemsets
 from miners.rules.measures import COUNT_COLUMNS, MEASURES
 from miners.rules.result import SPORADIC_KINDS, Rules
 from miners.runtime.memory import Budget

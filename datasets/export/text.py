@@ -9,9 +9,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from miners import frames
 from miners import labels as item_labels
 from miners.errors import InputError
+from miners.runtime.arrow import wrap
 
 _FORMULA = re.compile(r"'*[=+@-]")
 _OTHER_FORMATS = "write .parquet or .jsonl"
@@ -55,7 +55,7 @@ def _cells(column: Any, as_json: bool) -> Any:
     if pa.types.is_floating(values.type):
         numbers = np.frombuffer(values.buffers()[1], np.float64, len(values))
         # A reader would take a column of "1" for integers. From 1e10 on, Arrow writes an exponent.
-        is_whole = frames.wrap(((numbers == np.floor(numbers)) & (abs(numbers) < 1e10)).view(np.int8))
+        is_whole = wrap(((numbers == np.floor(numbers)) & (abs(numbers) < 1e10)).view(np.int8))
         texts = concatenate(texts, strings(["", ".0"]).take(is_whole))
         if as_json:
             texts = pc.if_else(pc.is_finite(values), texts, strings(["null"])[0])

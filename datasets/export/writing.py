@@ -9,16 +9,16 @@ from typing import Any
 
 import pyarrow as pa
 
-from miners import frames
 from miners import labels as item_labels
+from miners.core import frames
+from miners.core.itemsets import Itemsets
+from miners.core.transactions import Transactions
 from miners.datasets.export import FORMAT_VERSION, METADATA_KEY, format_of, text
 from miners.datasets.files import atomic_write, check_writable
 from miners.errors import InputError
-from miners.itemsets import Itemsets
 from miners.rules.result import Rules
 from miners.runtime.progress import Progress
 from miners.runtime.threads import run_tasks, spans, thread_count, weighted_spans
-from miners.transactions import Transactions
 
 _ROWS_PER_BATCH = 1 << 15
 _ROWS_PER_ROW_GROUP = 1 << 17

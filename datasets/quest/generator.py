@@ -8,13 +8,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
+from miners.core.transactions import Transactions
 from miners.datasets.quest.kernels import NO_PATTERN, Patterns, Workspace, fill_patterns, fill_records
 from miners.datasets.quest.parameters import Quest, parse_quest
 from miners.errors import InputError
 from miners.runtime.arrays import Int32s, Int64s
 from miners.runtime.memory import Budget
 from miners.runtime.threads import run_tasks, weighted_spans
-from miners.transactions import Transactions
 
 _BLOCK_ENTRIES = 1 << 21
 _BYTES_PER_ENTRY, _BYTES_PER_RECORD, _BYTES_PER_ITEM = 14, 40, 80  # at the peak, while encoding

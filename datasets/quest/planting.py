@@ -9,12 +9,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
+from miners.core.transactions import Transactions
 from miners.datasets.quest.generator import Records, draw_sets, merge, seeded
 from miners.datasets.quest.parameters import Quest
 from miners.errors import InputError
 from miners.runtime.arrays import Int64s
 from miners.thresholds import exact, minimum_count
-from miners.transactions import Transactions
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any
 
+from miners.core.transactions import Transactions
 from miners.datasets.reading import streams
 from miners.datasets.reading.arff import is_arff, read_arff
 from miners.datasets.reading.delimited import read_delimited
@@ -20,7 +21,6 @@ from miners.datasets.reading.options import FORMATS, LAYOUTS, Reading, ReadOptio
 from miners.errors import InputError
 from miners.inputs.grid import listed
 from miners.inputs.long import rounded_number
-from miners.transactions import Transactions
 
 __all__ = ["FORMATS", "LAYOUTS", "ReadOptions", "Reading", "read", "read_described"]
 

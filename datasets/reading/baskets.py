@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from miners.core.transactions import Transactions
 from miners.datasets.reading.body import data_rows
 from miners.datasets.reading.cells import CELLS_PER_STEP, Cells, as_values, matching
 from miners.datasets.reading.edges import check_edges
@@ -14,10 +15,10 @@ from miners.datasets.reading.header import Top
 from miners.datasets.reading.options import Reading, ReadOptions
 from miners.datasets.reading.separators import find_separator
 from miners.inputs.codes import MISSING, keep_codes, recode
-from miners.inputs.grid import Column, chosen_positions, listed, numpy_view
+from miners.inputs.grid import Column, chosen_positions, listed
 from miners.inputs.long import names_item, names_transaction
+from miners.runtime.arrow import numpy_view
 from miners.runtime.threads import spans
-from miners.transactions import Transactions
 
 _SLOT = r"(?i)^(item|product|article|column|col|field|v)[ _.]?\d+$"
 _STEM = re.compile(r"[\w .#]*")

@@ -5,8 +5,8 @@ from collections.abc import Hashable
 
 import numpy as np
 
+from miners.core.display import counted
 from miners.datasets.reading.cells import Cells, as_values, matching
-from miners.display import counted
 from miners.errors import InputError
 from miners.inputs.codes import MISSING, keep_codes, number_column
 from miners.inputs.grid import Column, Grid

@@ -13,10 +13,9 @@ from miners.datasets.reading.dictionary import WORD_BYTES, Dictionary, Texts
 from miners.datasets.reading.splitting import Dialect, Split, split_block
 from miners.datasets.reading.streams import BLOCK_CHARACTERS, WAYS_OUT, Text
 from miners.errors import InputError
-from miners.frames import wrap
 from miners.inputs.codes import MISSING, keep_codes, recode
-from miners.inputs.grid import numpy_view
 from miners.runtime.arrays import Bools, Int32s, Int64s, Ints
+from miners.runtime.arrow import numpy_view, wrap
 from miners.runtime.memory import Budget
 from miners.runtime.progress import Progress
 from miners.runtime.threads import spans

@@ -4,6 +4,8 @@ import contextlib
 import re
 from dataclasses import replace
 
+from miners.core.display import counted
+from miners.core.transactions import Transactions
 from miners.datasets.reading import baskets
 from miners.datasets.reading.body import data_rows, grid_of
 from miners.datasets.reading.cells import Cells, read_cells
@@ -15,9 +17,7 @@ from miners.datasets.reading.numbered import is_numbered, read_numbered
 from miners.datasets.reading.options import Reading, ReadOptions, unclear_layout
 from miners.datasets.reading.separators import find_separator
 from miners.datasets.reading.streams import Text
-from miners.display import counted
 from miners.errors import InputError
-from miners.transactions import Transactions
 
 _EXCELS_HINT = re.compile(r'"?sep=([ -~\t])"?\n')
 _JSON_OBJECT = re.compile(r'\[?\s*\{\s*"[^"]*"\s*:')

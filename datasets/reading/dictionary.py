@@ -5,12 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from miners.runtime.arrays import Bytes, Int32s, Int64s, Words
+from miners.runtime.hashing import SPREAD
 from miners.runtime.intrinsics import load_word
 from miners.runtime.jit import helper, kernel
 
 WORD_BYTES = 8  # texts are read a word at a time, so their arrays need this much room at the end
-
-_MIXER = np.uint64(0x9E3779B97F4A7C15)  # 2^64 over the golden ratio
 
 
 class Texts(NamedTuple):
@@ -101,7 +100,7 @@ def _key(characters: Bytes, start: int, length: int) -> np.uint64:
 
 @helper
 def _mix(word: np.uint64) -> np.uint64:
-    word = (word ^ (word >> np.uint64(29))) * _MIXER
+    word = (word ^ (word >> np.uint64(29))) * SPREAD
     return word ^ (word >> np.uint64(32))
 
 

@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from miners.core.transactions import Transactions
 from miners.datasets.reading.cells import Cells
 from miners.datasets.reading.header import MOST_TITLE_ROWS
 from miners.datasets.reading.options import ReadOptions
 from miners.errors import InputError
 from miners.inputs.grid import listed
-from miners.transactions import Transactions
 
 _FEWEST_TELLING_ROWS = 10
 _MOST_STRANGERS = 0.02  # of the rows: among more, one at an end is no surprise

@@ -4,15 +4,15 @@ import re
 
 import numpy as np
 
+from miners.core.display import counted
+from miners.core.transactions import Transactions
 from miners.datasets.reading.long import read_long
 from miners.datasets.reading.options import Reading, ReadOptions
-from miners.display import counted
 from miners.errors import InputError
 from miners.inputs.codes import MISSING, group_entries, recode
 from miners.inputs.grid import Column, Grid, listed
 from miners.inputs.long import names_transaction
 from miners.inputs.table import encode_table_grid
-from miners.transactions import Transactions
 
 # A spreadsheet saves true and false in its own language.
 _TRUE = ["1", "1.0", "1,0", "true", "wahr", "vrai", "verdadero", "verdadeiro", "vero", "waar"]

@@ -8,16 +8,16 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from miners.core.display import counted
+from miners.core.transactions import Transactions
 from miners.datasets.reading.body import TOTAL
 from miners.datasets.reading.options import Reading, ReadOptions
-from miners.display import counted
 from miners.errors import InputError
 from miners.inputs.binning import numbers_in
 from miners.inputs.codes import MISSING, keep_codes, recode
 from miners.inputs.grid import Column, Grid, listed
 from miners.inputs.long import bare_name, gather, long_columns, number_baskets
 from miners.runtime.arrays import Bools, Int32s, Int64s
-from miners.transactions import Transactions
 
 _QUANTITY = re.compile(r"(line)?(item|order)?(quantity|qty)(sold|ordered)?|menge|quantité|cantidad")
 _DAY_OR_SHOP = re.compile(r"(order|invoice|transaction|receipt|sales?)?date|day|(store|shop|branch|till)(id|no)?")

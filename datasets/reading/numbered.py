@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from miners.core.transactions import Transactions
 from miners.datasets.reading.baskets import transactions_of
 from miners.datasets.reading.body import grid_of
 from miners.datasets.reading.cells import Cells, as_values, matching
@@ -13,7 +14,6 @@ from miners.datasets.reading.options import Reading, ReadOptions, unclear_layout
 from miners.errors import InputError
 from miners.inputs.codes import MISSING
 from miners.inputs.grid import listed
-from miners.transactions import Transactions
 
 _SPMF_MARKS = ("@CONVERTED_FROM", "@ITEM=")
 _COMMENT_MARKS = "#%@"

@@ -4,12 +4,12 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any, Self
 
-from miners.display import counted
+from miners.core.display import counted
+from miners.core.transactions import Transactions
 from miners.errors import InputError
 from miners.inputs.binning import Cut
 from miners.inputs.grid import Names
 from miners.inputs.table import Bins, check_missing
-from miners.transactions import Transactions
 
 LAYOUTS = ("baskets", "long", "onehot", "table")
 FORMATS = ("csv", "tsv", "fimi", "spmf", "ibm", "arff", "parquet", "jsonl", "excel")

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.json
 import pyarrow.parquet
 
+from miners.core.transactions import Transactions
 from miners.datasets.reading.baskets import read_listed_baskets
 from miners.datasets.reading.cells import SAMPLE_ROWS
 from miners.datasets.reading.detection import layout_of_grid
@@ -18,7 +19,6 @@ from miners.datasets.reading.streams import WAYS_OUT, read_whole
 from miners.errors import InputError
 from miners.inputs.grid import Column, Grid, listed
 from miners.runtime.memory import Budget
-from miners.transactions import Transactions
 
 _BYTES_PER_VALUE = 24  # decoded, coded, and in the transactions
 _BYTES_PER_JSON_BYTE = 8

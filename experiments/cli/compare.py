@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer import Argument, Option
 
-from miners.display import printable
+from miners.core.display import printable
 from miners.errors import InputError
 from miners.experiments.cli.options import Data, MaxLen, OptionGroup, Reading, Seed, in_panel, with_options
 from miners.experiments.cli.terminal import note, print_rows
@@ -108,9 +108,9 @@ def algorithms() -> None:
     """List what `compare` can run."""
     import pandas as pd
 
+    from miners.algorithms import ALGORITHMS
     from miners.experiments.harness.contenders import GROUPS
     from miners.experiments.harness.contenders.peers import HOW_TO_INSTALL, PEERS
-    from miners.registry import ALGORITHMS
 
     rows = [
         [ours.name, ours.summary, " ".join(f":{name}={value}" for name, value in ours.defaults.items())]

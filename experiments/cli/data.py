@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from miners import datasets
-from miners.display import counted, printable
+from miners.core.display import counted, printable
 from miners.experiments.cli.options import Limits, Seed, with_options
 from miners.experiments.cli.terminal import note
 

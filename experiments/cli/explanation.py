@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import miners
+from miners.core.display import printable
 from miners.datasets.files import atomic_write
-from miners.display import printable
 from miners.errors import InputError
 from miners.experiments.cli.mining import Run
 from miners.experiments.cli.ranking import Ranking
@@ -57,7 +57,7 @@ def _miner_reasons(found: "Explanation", run: Run, wanted: Wanted) -> list[str]:
     codes = sorted(run.data.codes_of([*found.antecedent, *found.consequent]), reverse=True)
     if (sets.level(len(codes)).sets == codes).all(axis=1).any():
         return []
-    part = f"{run.mining.kind} sets" if run.mining.kind else algorithm.part.value
+    part = f"{run.mining.kind} sets" if run.mining.kind else algorithm.family.value
     return [f"{algorithm.name} does not find its itemset: it finds {part}, with a count of at least {sets.min_count:,}"]
 
 

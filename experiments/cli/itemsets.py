@@ -6,7 +6,7 @@ from typer import Option
 
 import miners
 from miners import datasets
-from miners.display import counted, set_text
+from miners.core.display import counted, set_text
 from miners.errors import InputError
 from miners.experiments.cli.mining import Mining, Run, check_keywords, print_remainder
 from miners.experiments.cli.options import Data, Limits, Out, Reading, Seed, Show, with_options

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import miners
 from miners import datasets
-from miners.display import counted
+from miners.algorithms import ALGORITHMS, Algorithm
+from miners.core.display import counted
 from miners.errors import InputError
 from miners.experiments.cli.options import MaxLen, OptionGroup, Reading, Threads, in_panel
 from miners.experiments.cli.terminal import note, option_name, with_option_names
-from miners.registry import ALGORITHMS, Algorithm
 
 if TYPE_CHECKING:
     from miners import Itemsets, Transactions
@@ -110,7 +110,7 @@ class Run:
         data = self.data
         assumed = [f"{option_name(name)} {value}" for name, value in algorithm.defaults.items() if name not in keywords]
         if algorithm.name != "mine":
-            note(with_option_names(f"Using {' '.join([algorithm.name, *assumed])}: {algorithm.part.value}."))
+            note(with_option_names(f"Using {' '.join([algorithm.name, *assumed])}: {algorithm.family.value}."))
         return algorithm.run(data, **keywords)
 
     def suggest_supports(self) -> None:

@@ -24,7 +24,7 @@ def draw(found: "Rules", ranking: Ranking, path: Path) -> None:
     from matplotlib import rc_context
     from matplotlib.figure import Figure
 
-    from miners.rules.plot import FIGURE_INCHES
+    from miners.plots.scatter import FIGURE_INCHES
 
     picture = Figure(FIGURE_INCHES, dpi=150, layout="constrained")
     found.plot(by=ranking.by, ascending=ranking.ascending, ax=picture.subplots())

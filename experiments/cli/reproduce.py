@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
-from miners.display import printable
+from miners.core.display import printable
 from miners.experiments.cli.compare import Scheduler, connected, print_table, showing_disagreements
 from miners.experiments.cli.options import Seed
 from miners.experiments.cli.terminal import note

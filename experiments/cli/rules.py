@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from miners import datasets
+from miners.core.display import counted
 from miners.datasets.files import atomic_write
-from miners.display import counted, side_texts
 from miners.errors import InputError
 from miners.experiments.cli.explanation import explain_rule
 from miners.experiments.cli.mining import Mining, Run, print_remainder
@@ -17,6 +17,7 @@ from miners.experiments.cli.picture import check_picture, draw
 from miners.experiments.cli.ranking import Ranking
 from miners.experiments.cli.rule_search import Wanted, find_rules
 from miners.experiments.cli.terminal import figure, print_rows
+from miners.rules.display import side_texts
 
 if TYPE_CHECKING:
     from miners import Rules

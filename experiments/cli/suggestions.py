@@ -4,11 +4,11 @@ import time
 from collections.abc import Iterator
 
 import miners
-from miners.display import counted
+from miners.core.display import counted
+from miners.core.transactions import Transactions
 from miners.errors import TooLargeError
 from miners.experiments.cli.terminal import print_rows
 from miners.thresholds import minimum_count
-from miners.transactions import Transactions
 
 MOST_COUNTED = 1_000_000
 _MOST_SECONDS = 2.0  # after which no lower support is tried

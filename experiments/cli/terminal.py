@@ -5,7 +5,7 @@ import shutil
 import sys
 from collections.abc import Sequence
 
-from miners.display import printable
+from miners.core.display import printable
 
 _LEAST_TEXT_WIDTH = 12
 # The library's keywords that are also options, where they stand as words and not within a quoted name or a path.

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from miners.display import counted
+from miners.core.display import counted
 from miners.experiments.harness.checking import AGREES, DISAGREES, disagreements
 from miners.experiments.harness.jobs import THRESHOLDS, Form, Status
 from miners.experiments.report import plots, tables

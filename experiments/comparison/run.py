@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import pandas as pd
 
-from miners.display import printable
+from miners.algorithms import ALGORITHMS
+from miners.core.display import printable
 from miners.errors import InputError
 from miners.experiments.comparison import report
 from miners.experiments.comparison.repeating import repeat_command
@@ -20,7 +21,6 @@ from miners.experiments.harness.contenders import Spec, expand, resolve
 from miners.experiments.harness.contenders.base import Contender
 from miners.experiments.harness.folders import require_own_folder, set_aside
 from miners.experiments.harness.jobs import Form
-from miners.registry import ALGORITHMS
 from miners.runtime.settings import parse_size
 from miners.thresholds import share, whole
 

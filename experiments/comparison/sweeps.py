@@ -10,11 +10,11 @@ import numpy as np
 
 import miners
 from miners import datasets
-from miners.display import printable
+from miners.core.display import printable
+from miners.core.query import as_transactions
 from miners.errors import InputError, TooLargeError
 from miners.experiments.harness import Dataset
 from miners.experiments.harness.jobs import THRESHOLDS
-from miners.query import as_transactions
 from miners.runtime.threads import thread_count
 from miners.thresholds import minimum_count, whole
 

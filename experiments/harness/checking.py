@@ -6,9 +6,10 @@ from typing import Any
 
 import pandas as pd
 
-from miners import parts
+from miners.algorithms import Family
+from miners.core.itemsets import Itemsets
 from miners.errors import MinersError
-from miners.experiments.harness import serving
+from miners.experiments.harness import oracle, serving
 from miners.experiments.harness.contenders import resolve
 from miners.experiments.harness.contenders.forms import prepare
 from miners.experiments.harness.differences import describe_difference
@@ -17,8 +18,6 @@ from miners.experiments.harness.jobs import Job, Limits, Status
 from miners.experiments.harness.stations import Station
 from miners.experiments.harness.store import Row
 from miners.experiments.harness.worker import UNTIMED_SECONDS
-from miners.itemsets import Itemsets
-from miners.registry import Part
 from miners.rules.result import Rules
 
 AGREES, DISAGREES, UNCHECKED = "agrees", "disagrees", "unchecked"
@@ -108,11 +107,11 @@ def _question(job: Job, largest_count: int) -> str:
     """Equal for the jobs that must give equal answers."""
     contender = resolve(job.algorithm, job.options)
     options = contender.options
-    if contender.part in (Part.ALL, Part.CLOSED, Part.MAXIMAL):
+    if contender.family in (Family.ALL, Family.CLOSED, Family.MAXIMAL):
         options = {"max_len": options.get("max_len")}
-    reached = largest_count if contender.part is Part.GROWING_RARE_ITEMS else None
+    reached = largest_count if contender.family is Family.GROWING_RARE_ITEMS else None
     rules = job.rules and (sorted(job.rules.items()), contender.one_item_consequents)
-    return short_hash([repr([job.data.digest, int(job.min_count), contender.part, options, reached, rules]).encode()])
+    return short_hash([repr([job.data.digest, int(job.min_count), contender.family, options, reached, rules]).encode()])
 
 
 def _expected_digest(job: Job, limits: Limits, largest_count: int) -> dict[str, Any]:
@@ -130,8 +129,8 @@ def _explain(job: Job, limits: Limits, largest_count: int) -> dict[str, Any]:
 def _expected(job: Job, limits: Limits, largest_count: int) -> Itemsets | Rules:
     serving.allow(limits.time_cap + UNTIMED_SECONDS)
     contender = resolve(job.algorithm, job.options)
-    question = parts.Question(job.data.transactions, job.min_count, contender.options, largest_count)
-    expected = parts.expected(contender.part, question, job.rules)
+    question = oracle.Question(job.data.transactions, job.min_count, contender.options, largest_count)
+    expected = oracle.expected(contender.family, question, job.rules)
     if isinstance(expected, Rules) and contender.one_item_consequents:
-        return parts.with_one_item_consequents(expected)
+        return oracle.with_one_item_consequents(expected)
     return expected

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from miners.display import set_text
-from miners.itemsets import Itemsets
+from miners.core.display import set_text
+from miners.core.itemsets import Itemsets
 from miners.rules.result import Rules
 from miners.runtime.arrays import Words
 

@@ -5,7 +5,7 @@ import traceback
 from pathlib import Path
 from typing import Any
 
-from miners.display import printable
+from miners.core.display import printable
 from miners.errors import MinersError
 from miners.experiments.harness.jobs import Limits, Status
 from miners.runtime.memory import format_bytes

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
+from miners.core.transactions import Transactions
 from miners.errors import InputError
-from miners.transactions import Transactions
 
 THRESHOLDS = ("support", "min_count")  # the swept values whose work grows as they fall
 

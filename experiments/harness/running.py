@@ -15,7 +15,7 @@ import cloudpickle
 import pandas as pd
 from tqdm import tqdm
 
-from miners.display import printable
+from miners.core.display import printable
 from miners.errors import InputError
 from miners.experiments.harness import store
 from miners.experiments.harness.checking import Checker, cross_check
@@ -100,7 +100,7 @@ def _describe(job: Job, limits: Limits) -> Row:
         "items": job.data.transactions.n_items,
         "min_count": int(job.min_count),
         "threads": job.threads,
-        "part": contender.part.value,
+        "part": contender.family.value,
         "task": "rules" if contender.makes_rules(job) else "itemsets" + " and rule counts" * bool(job.rule_counts),
         "start": contender.form(job),
         "options": json.loads(json.dumps(options, sort_keys=True, default=str)),

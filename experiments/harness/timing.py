@@ -12,16 +12,16 @@ import numpy as np
 import psutil
 from numba.core import event
 
+from miners.core.itemsets import Itemsets
+from miners.core.transactions import Transactions
 from miners.experiments.harness import endings, resident, serving
 from miners.experiments.harness.contenders import resolve
 from miners.experiments.harness.contenders.base import Contender, Result
 from miners.experiments.harness.contenders.forms import prepare
 from miners.experiments.harness.jobs import Dataset, Job, Limits
 from miners.experiments.harness.worker import UNTIMED_SECONDS
-from miners.itemsets import Itemsets
 from miners.rules.result import Rules
 from miners.runtime.threads import thread_count
-from miners.transactions import Transactions
 
 _WARM_UP_SECONDS = 5  # at least this is allowed for a warm-up, in which libraries may still be importing
 _COMPILING_SHARE = 0.01  # a run that spent more of its time compiling is thrown away

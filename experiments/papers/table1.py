@@ -3,15 +3,15 @@
 import pandas as pd
 
 import miners
+from miners.core.itemsets import Itemsets
+from miners.core.transactions import Transactions
 from miners.experiments.harness import Curve, Job
 from miners.experiments.harness.jobs import Status
 from miners.experiments.papers import tables
 from miners.experiments.papers.part import Part, Saved, Setting
 from miners.experiments.papers.tables import DATASETS, MAX_SUPPORT, MIN_COUNT, RULE_FILTERS, TIME_CAP
 from miners.experiments.report.model import Block, Heading, Table, Text
-from miners.itemsets import Itemsets
 from miners.thresholds import count_limit, minimum_count
-from miners.transactions import Transactions
 
 # The paper lowered Apriori's support until a run took 10,000 seconds. On the other sets it reached MIN_COUNT.
 LOWEST_SUPPORTS = {"flags": 0.11, "mushroom": 0.15, "soybean-large": 0.43}

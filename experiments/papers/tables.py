@@ -6,12 +6,12 @@ from typing import Any
 
 import pandas as pd
 
+from miners.core.itemsets import Itemsets
 from miners.experiments.harness import Dataset, Job
 from miners.experiments.harness.jobs import Status
 from miners.experiments.papers.part import Saved, listed
 from miners.experiments.report import tables
 from miners.experiments.report.model import Block, Bullets, Table, Text
-from miners.itemsets import Itemsets
 
 DATASETS = {
     "tae": "Teaching Evaluation",

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from miners.algorithms import ALGORITHMS
 from miners.experiments.harness.jobs import Status
 from miners.experiments.report.tables import number
-from miners.registry import ALGORITHMS
 
 
 class Ratio(NamedTuple):

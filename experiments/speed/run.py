@@ -13,15 +13,15 @@ from pathlib import Path
 import pandas as pd
 
 from miners import datasets
+from miners.core.transactions import Transactions
 from miners.errors import InputError
 from miners.experiments.harness import Curve, Dataset, Job, Limits, load, measure, require_agreement
 from miners.experiments.harness.folders import require_own_folder
 from miners.experiments.harness.jobs import Form
+from miners.experiments.harness.oracle import only_items_below
 from miners.experiments.speed.report import CHART, COMPILING, PAGE, write_report
 from miners.experiments.speed.workloads import PARTS, SHORT_NAMES, Entrant, Workload
-from miners.parts import only_items_below
 from miners.thresholds import count_limit
-from miners.transactions import Transactions
 
 _LONG_CAP_FACTOR = 5
 _LONG_PARTS = ("rules", "fpgrowth", "scaling")  # slow on one side or both, and growth needs both of its times

@@ -2,13 +2,13 @@
 
 from typing import Literal, get_args
 
-from miners.algorithms.estimate import SizeWatch
-from miners.algorithms.levelwise.counting import IndexCounter
-from miners.algorithms.levelwise.driver import search
-from miners.algorithms.levelwise.scanning import HashTreeCounter
+from miners.core.itemsets import Itemsets
+from miners.core.query import Data, prepare
 from miners.errors import InputError
-from miners.itemsets import Itemsets
-from miners.query import Data, prepare
+from miners.structures.estimate import SizeWatch
+from miners.structures.levelwise.counting import IndexCounter
+from miners.structures.levelwise.driver import search
+from miners.structures.levelwise.scanning import HashTreeCounter
 from miners.thresholds import Number
 
 Counting = Literal["inverted-index", "hash-tree"]

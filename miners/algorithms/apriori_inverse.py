@@ -4,13 +4,13 @@ from collections.abc import Callable
 from fractions import Fraction
 from typing import Literal, get_args
 
-from miners.algorithms.estimate import SizeWatch
-from miners.algorithms.levelwise.counting import IndexCounter
-from miners.algorithms.levelwise.driver import search
+from miners.core.itemsets import Itemsets
+from miners.core.query import Data, prepare
+from miners.core.stats import Stats
 from miners.errors import InputError
-from miners.itemsets import Itemsets
-from miners.query import Data, prepare
-from miners.stats import Stats
+from miners.structures.estimate import SizeWatch
+from miners.structures.levelwise.counting import IndexCounter
+from miners.structures.levelwise.driver import search
 from miners.thresholds import Number, count_limit, share
 
 Variant = Literal["fixed", "adaptive", "hill-climbing"]

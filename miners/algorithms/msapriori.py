@@ -4,13 +4,13 @@ from collections.abc import Hashable, Mapping
 
 import numpy as np
 
-from miners.algorithms.levelwise.minimums import search_with_minimums, shares_of
+from miners.core.itemsets import Itemsets
+from miners.core.query import Data, as_transactions, prepare
+from miners.core.transactions import Transactions
 from miners.errors import InputError
-from miners.itemsets import Itemsets
-from miners.query import Data, as_transactions, prepare
 from miners.runtime.arrays import Int64s
+from miners.structures.levelwise.minimums import search_with_minimums, shares_of
 from miners.thresholds import Number, minimum_count, share
-from miners.transactions import Transactions
 
 
 def msapriori(

@@ -1,9 +1,9 @@
 """Relative-support Apriori, after RSAA (Yun, Ha, Hwang and Ryu, 2003) as Koh and Rountree describe it."""
 
-from miners.algorithms.levelwise.minimums import search_with_minimums, shares_of
+from miners.core.itemsets import Itemsets
+from miners.core.query import Data, prepare
 from miners.errors import InputError
-from miners.itemsets import Itemsets
-from miners.query import Data, prepare
+from miners.structures.levelwise.minimums import search_with_minimums, shares_of
 from miners.thresholds import Number, minimum_count, share
 
 

@@ -118,8 +118,3 @@ def listed(values: Sequence[object], most: int = 8) -> str:
     """The first few values, quoted so that a message stays one line of plain text."""
     shown = ", ".join(repr(value[:40] if isinstance(value, str) else value) for value in values[:most])
     return shown + (f" and {len(values) - most:,} more" if len(values) > most else "")
-
-
-def numpy_view(array: Any, dtype: type[np.generic]) -> NDArray[Any]:
-    """An Arrow array of numbers, without nulls. Its own `to_numpy` would import pandas."""
-    return np.frombuffer(array.buffers()[1] or b"", dtype)[array.offset : array.offset + len(array)]

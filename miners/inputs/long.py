@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from miners.errors import InputError
-from miners.frames import wrap
 from miners.inputs.codes import MISSING, group_entries
 from miners.inputs.encoded import Encoded
-from miners.inputs.grid import NO_VALUE, Column, Grid, Names, as_list, listed, numpy_view
+from miners.inputs.grid import NO_VALUE, Column, Grid, Names, as_list, listed
 from miners.runtime.arrays import Int32s
+from miners.runtime.arrow import numpy_view, wrap
 
 _NUMBER = "(id|no|nr|num|number|key)"
 _TRANSACTION = re.compile(f"tid|(transaction|trans|txn|tx|basket|order|invoice|receipt|bill|cart|session)s?{_NUMBER}?")

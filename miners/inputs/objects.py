@@ -4,6 +4,7 @@ Turning lists into arrays in Python takes longer than mining them. These kernels
 pass objects around as their addresses.
 """
 
+import ctypes
 import sys
 from typing import Any, NamedTuple
 
@@ -11,7 +12,8 @@ import numpy as np
 from numba import types
 
 from miners.runtime.arrays import Int32s, Int64s
-from miners.runtime.intrinsics import intrinsic
+from miners.runtime.hashing import SPREAD
+from miners.runtime.intrinsics import compiled_as
 from miners.runtime.jit import helper, kernel_with_gil
 
 _address = types.intp
@@ -52,12 +54,13 @@ class Coder(NamedTuple):
     length: Int64s  # one word for CPython to write a text's length to
 
 
-@intrinsic
-def _read(_: Any, address: Any) -> Any:
-    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.load(builder.inttoptr(args[0], args[0].type.as_pointer()))
+def _build_read(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    return builder.load(builder.inttoptr(args[0], args[0].type.as_pointer()))
 
-    return _address(_address), build
+
+@compiled_as(lambda address: _address(_address), _build_read)
+def _read(address: int) -> int:
+    return ctypes.c_ssize_t.from_address(address).value
 
 
 @helper
@@ -154,8 +157,8 @@ def _key(item: int, known: KnownTypes, coder: Coder) -> tuple[int, int, int]:
 def _code_of(item: int, known: KnownTypes, coder: Coder) -> int:
     """The item's code, or -1 if it cannot be hashed."""
     first, second, third = _key(item, known, coder)
-    mixed = np.uint64(first + 31 * second + 1009 * third) * np.uint64(0x9E3779B97F4A7C15)
-    mixed = (mixed ^ (mixed >> np.uint64(32))) * np.uint64(0x9E3779B97F4A7C15)
+    mixed = np.uint64(first + 31 * second + 1009 * third) * SPREAD
+    mixed = (mixed ^ (mixed >> np.uint64(32))) * SPREAD
     recent, slot = coder.recent, (mixed >> np.uint64(40)) & np.uint64(len(coder.recent) - 1)
     if (recent[slot, 0] != first) | (recent[slot, 1] != second) | (recent[slot, 2] != third):
         code = _subscript(coder.code_by_label, item)

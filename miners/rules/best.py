@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from miners.core.transactions import Transactions
 from miners.rules.criteria import Criteria
 from miners.rules.measures import COUNT_COLUMNS
 from miners.rules.result import Rules
@@ -15,7 +16,6 @@ from miners.rules.table import SetTable
 from miners.runtime.arrays import Int32s, Int64s, Ints
 from miners.runtime.jit import kernel
 from miners.runtime.memory import Budget
-from miners.transactions import Transactions
 
 _BYTES_PER_RULE = 400  # with its own sets, twice over, and its key for sorting
 

@@ -10,16 +10,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from miners.algorithms.depth_first.runner import Search
-from miners.algorithms.depth_first.search import search_frequent
-from miners.algorithms.outline import OutlineCollector, exact_sizes
+from miners.algorithms.eclat.runner import Search
+from miners.algorithms.eclat.search import search_frequent
+from miners.core.itemsets import Itemsets
+from miners.core.query import Query
 from miners.errors import TooLargeError
-from miners.itemsets import Itemsets
-from miners.query import Query
 from miners.rules.projection import Projection
 from miners.rules.splits import ANTECEDENT, CONSEQUENT, REQUIRED, Sides
 from miners.runtime.arrays import Words
 from miners.runtime.memory import Budget
+from miners.structures.outline import OutlineCollector, exact_sizes
 
 BYTES_PER_SET, _BYTES_PER_ITEM = 96, 8  # for each set in the generator's table and index, copies included
 

@@ -8,17 +8,17 @@ from typing import Any
 
 import numpy as np
 
-from miners.display import set_text
+from miners.core.display import set_text
+from miners.core.itemsets import Itemsets, Level
+from miners.core.query import Data, as_transactions
+from miners.core.transactions import Transactions
 from miners.errors import InputError
-from miners.itemsets import Itemsets, Level
 from miners.labels import Labels
-from miners.query import Data, as_transactions
 from miners.rules.criteria import Criteria, codes_of
 from miners.rules.result import Rules
 from miners.rules.splits import ANTECEDENT, CONSEQUENT, REQUIRED
 from miners.runtime.arrays import Int64s
 from miners.thresholds import Number, minimum_count, whole
-from miners.transactions import Transactions
 
 _ROWS_SHOWN = 10
 

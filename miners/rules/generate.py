@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from miners.itemsets import Itemsets, Level
+from miners.core.itemsets import Itemsets, Level
 from miners.labels import Labels
 from miners.rules.best import Best
 from miners.rules.criteria import Criteria

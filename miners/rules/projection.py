@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from miners.itemsets import Itemsets, Level, code_type
+from miners.core.itemsets import Itemsets, Level, code_type
+from miners.core.transactions import Transactions
 from miners.runtime.arrays import Bools, Int32s, Int64s, Ints
 from miners.runtime.jit import kernel
 from miners.runtime.threads import run_tasks, weighted_spans
-from miners.transactions import Transactions
 
 _ENTRIES_PER_CALL = 1_000_000
 

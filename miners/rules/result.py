@@ -9,14 +9,15 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from miners import digest, frames
 from miners import labels as item_labels
+from miners.core import digest, frames
 from miners.errors import InputError
 from miners.inputs.baskets import encode_baskets
 from miners.rules.measures import COUNT_COLUMNS, MEASURES, Counts, spelled
 from miners.rules.space import SearchSpace
 from miners.rules.table import SetTable
 from miners.runtime.arrays import Bools, Int32s
+from miners.runtime.arrow import wrap
 from miners.runtime.memory import Budget
 from miners.runtime.threads import run_tasks, spans
 from miners.thresholds import Number, whole
@@ -189,15 +190,15 @@ class Rules:
         part._require_room()
         sides = {"antecedents": part.antecedents, "consequents": part.consequents}
         columns = {name: frames.list_array(*self.table.lists(sets), self.arrow_labels) for name, sets in sides.items()}
-        columns |= {name: frames.wrap(values) for name, values in part._numbers(self.measures).items()}
+        columns |= {name: wrap(values) for name, values in part._numbers(self.measures).items()}
         if part.perfectly_sporadic is not None:
             kinds = item_labels.to_arrow([*SPORADIC_KINDS])
-            columns["sporadic"] = kinds.take(frames.wrap(part.perfectly_sporadic.astype(np.int8)))
+            columns["sporadic"] = kinds.take(wrap(part.perfectly_sporadic.astype(np.int8)))
         return pa.Table.from_arrays(list(columns.values()), list(columns))
 
     def plot(self, *args: Any, **options: Any) -> Any:
-        """A scatter plot of support, confidence and lift. See `miners.rules.plot.scatter` for the options."""
-        from miners.rules.plot import scatter
+        """A scatter plot of support, confidence and lift. See `miners.plots.scatter.scatter` for the options."""
+        from miners.plots.scatter import scatter
 
         return scatter(self, *args, **options)
 

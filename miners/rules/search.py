@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from miners.query import Data, as_transactions, prepare
+from miners.core.query import Data, as_transactions, prepare
 from miners.rules.best import Best
 from miners.rules.constrained import BYTES_PER_SET, ConstrainedSearch
 from miners.rules.criteria import Criteria, with_rare_consequents

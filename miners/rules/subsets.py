@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
+from miners.core.itemsets import Itemsets, Level, require_room, sorted_level
 from miners.errors import InputError
-from miners.itemsets import Itemsets, Level, require_room, sorted_level
 from miners.rules.lookup import random_keys
 from miners.rules.table import SetTable
 from miners.runtime.arrays import Int32s, Ints, Words
@@ -26,7 +26,7 @@ def table_with_subsets(itemsets: Itemsets, threads: int | None, marks: Words = N
     them: a subset is missing exactly if it has lost one.
     """
     if itemsets.covers_frequent and itemsets.parts is None:  # a selection has parts, and far fewer subsets
-        from miners.algorithms.depth_first.api import mine
+        from miners.algorithms.eclat.api import mine
 
         return SetTable.of([mine(itemsets.data, min_count=itemsets.min_count, threads=threads)])
     families = [itemsets]
@@ -66,7 +66,7 @@ def _counted(missing: list[Ints], itemsets: Itemsets, threads: int | None) -> li
         return []
     if itemsets.data is None:
         raise InputError("rules need the count of every subset, and these itemsets lack some: mine the data again")
-    from miners.algorithms.levelwise.counting import count_sets
+    from miners.structures.levelwise.counting import count_sets
 
     ordered = [sets if _is_in_order(sets) else sorted_level(Level(sets, sets[:, 0])).sets for sets in missing]
     return [Level(sets, count_sets(itemsets.data, np.ascontiguousarray(sets), threads)) for sets in ordered]

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from miners import digest, frames
 from miners import labels as item_labels
-from miners.itemsets import Itemsets
+from miners.core import digest, frames
+from miners.core.itemsets import Itemsets
 from miners.runtime.arrays import Int32s, Int64s, Ints, Words
 from miners.runtime.jit import kernel
 

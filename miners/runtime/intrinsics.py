@@ -1,22 +1,33 @@
-"""Processor instructions that Numba does not expose. Only compiled code can call them."""
+"""Processor instructions that Numba does not expose. Each is a plain function, and is compiled as its instruction."""
 
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import config, types
 from numba.core import cgutils
-from numba.core.registry import cpu_target
-from numba.extending import intrinsic as _numba_intrinsic
+from numba.extending import lower_builtin, type_callable
 
-intrinsic: Callable[[Callable[..., Any]], Any] = _numba_intrinsic
+from miners.runtime.arrays import Bytes
 
 _I32, _I64 = ir.IntType(32), ir.IntType(64)
+# These run pext as microcode, in up to about 290 cycles: AMD's Excavator, Zen 1 and Zen 2.
+_SLOW_AT_PEXT = ("bdver4", "znver1", "znver2")
 
 
-def _call(builder: Any, name: str, returns: Any, arguments: list[Any]) -> Any:
-    kind = ir.FunctionType(returns, [argument.type for argument in arguments])
-    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
+def compiled_as(signature: Callable[..., Any], build: Callable[..., Any]) -> Callable[[Callable[..., Any]], Any]:
+    """In compiled code, replace a function by what `build(context, builder, signature, args)` emits.
+
+    `signature` is given the types of the arguments.
+    """
+
+    def register(plain: Callable[..., Any]) -> Any:
+        type_callable(plain)(lambda context: signature)
+        lower_builtin(plain, types.VarArg(types.Any))(build)
+        return plain
+
+    return register
 
 
 def element_address(context: Any, builder: Any, kind: Any, array: Any, index: Any, pointee: Any) -> Any:
@@ -24,75 +35,121 @@ def element_address(context: Any, builder: Any, kind: Any, array: Any, index: An
     return builder.bitcast(builder.gep(data, [index]), pointee.as_pointer())
 
 
-def _has_extract_bits() -> bool:
-    return "+bmi2" in cpu_target.target_context.codegen().magic_tuple()[2]
+def _call(builder: Any, name: str, returns: Any, arguments: list[Any]) -> Any:
+    kind = ir.FunctionType(returns, [argument.type for argument in arguments])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
 
 
-@intrinsic
-def popcount(_: Any, word: Any) -> Any:
-    """The number of set bits in a 64-bit word, as an int64. Loops over it vectorise."""
-    return types.int64(types.uint64), lambda context, builder, signature, args: builder.ctpop(args[0])
+def has_fast_pext(processor: str, features: str) -> bool:
+    """By LLVM's names for a processor and its features.
+
+    >>> has_fast_pext("znver3", "+avx2,+bmi2"), has_fast_pext("znver2", "+avx2,+bmi2"), has_fast_pext("apple-m1", "")
+    (True, False, False)
+    """
+    return "+bmi2" in features and processor not in _SLOW_AT_PEXT
 
 
-@intrinsic
-def lowest_bit(_: Any, word: Any) -> Any:
-    """The position of the lowest set bit of a word that is not zero, as an int64."""
-    return types.int64(types.uint64), lambda context, builder, signature, args: builder.cttz(args[0], cgutils.true_bit)
+def _targets_fast_pext(context: Any) -> bool:
+    _, processor, features = context.codegen().magic_tuple()
+    return has_fast_pext(processor, features)
 
 
-@intrinsic
-def can_extract_bits(_: Any) -> Any:
-    """Whether this processor has the instruction behind `extract_bits`."""
-    return types.boolean(), lambda *_: ir.IntType(1)(_has_extract_bits())
+@compiled_as(lambda number: types.uint64(types.uint64), lambda context, builder, signature, args: args[0])
+def unsigned(number: int) -> int:
+    """A number as an index. Numba then skips its test for a negative one, which lets a loop vectorise."""
+    return int(number) % 2**64
 
 
-@intrinsic
-def extract_bits(_: Any, word: Any, mask: Any) -> Any:
-    """The bits of `word` that `mask` selects, packed at the low end. Guard it with `can_extract_bits()`."""
-
-    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return _call(builder, "llvm.x86.bmi.pext.64", _I64, list(args)) if _has_extract_bits() else _I64(0)
-
-    return types.uint64(types.uint64, types.uint64), build
+def _build_in_range(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    number, start, stop = args
+    return builder.icmp_unsigned("<", builder.sub(number, start), builder.sub(stop, start))
 
 
-@intrinsic
-def prefetch(_: Any, array: Any, index: Any) -> Any:
+@compiled_as(lambda number, start, stop: types.boolean(*[types.int64] * 3), _build_in_range)
+def in_range(number: int, start: int, stop: int) -> bool:
+    """`start <= number < stop` in one comparison, where `start <= stop`."""
+    return bool(start <= number < stop)
+
+
+@compiled_as(lambda word: types.int64(types.uint64), lambda context, builder, signature, args: builder.ctpop(args[0]))
+def popcount(word: np.uint64) -> int:
+    """The number of set bits in a 64-bit word. Loops over it vectorise."""
+    return (int(word) % 2**64).bit_count()
+
+
+@compiled_as(
+    lambda word: types.int64(types.uint64),
+    lambda context, builder, signature, args: builder.cttz(args[0], cgutils.true_bit),
+)
+def lowest_bit(word: np.uint64) -> int:
+    """The position of the lowest set bit of a word that is not zero.
+
+    >>> lowest_bit(0b10100)
+    2
+    """
+    return (int(word) & -int(word)).bit_length() - 1
+
+
+@compiled_as(lambda: types.boolean(), lambda context, *_: ir.IntType(1)(_targets_fast_pext(context)))
+def can_extract_bits() -> bool:
+    """Whether `extract_bits` is one quick instruction. Uncompiled it says yes, so that both paths can be debugged."""
+
+    return bool(config.CPU_NAME != "generic")
+
+
+def _build_extract_bits(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    return _call(builder, "llvm.x86.bmi.pext.64", _I64, list(args)) if _targets_fast_pext(context) else _I64(0)
+
+
+@compiled_as(lambda word, mask: types.uint64(types.uint64, types.uint64), _build_extract_bits)
+def extract_bits(word: np.uint64, mask: np.uint64) -> np.uint64:
+    """The bits of `word` that `mask` selects, packed at the low end. Guard it with `can_extract_bits()`.
+
+    >>> bin(extract_bits(0b110010, 0b101011))
+    '0b1010'
+    """
+    selected = [int(word) >> bit & 1 for bit in range(int(mask).bit_length()) if int(mask) >> bit & 1]
+    return np.uint64(sum(bit << position for position, bit in enumerate(selected)))
+
+
+def _build_prefetch(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    address = element_address(context, builder, signature.args[0], args[0], args[1], ir.IntType(8))
+    _call(builder, "llvm.prefetch.p0", ir.VoidType(), [address, _I32(0), _I32(3), _I32(1)])
+    return context.get_dummy_value()
+
+
+@compiled_as(lambda array, index: types.void(array, types.int64), _build_prefetch)
+def prefetch(array: Any, index: int) -> None:
     """Start loading `array[index]` into the cache. An index out of range does no harm."""
 
-    def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        address = element_address(context, builder, array, args[0], args[1], ir.IntType(8))
-        _call(builder, "llvm.prefetch.p0", ir.VoidType(), [address, _I32(0), _I32(3), _I32(1)])
 
-    return types.void(array, types.int64), build
+def _build_store_word(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    builder.store(args[2], element_address(context, builder, signature.args[0], args[0], args[1], _I64), align=1)
+    return context.get_dummy_value()
 
 
-@intrinsic
-def store_word(_: Any, array: Any, index: Any, word: Any) -> Any:
+@compiled_as(lambda array, index, word: types.void(array, types.int64, types.uint64), _build_store_word)
+def store_word(array: Bytes, index: int, word: np.uint64) -> None:
     """Write a word over the eight bytes from `array[index]` on."""
-
-    def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        builder.store(args[2], element_address(context, builder, array, args[0], args[1], _I64), align=1)
-
-    return types.void(array, types.int64, types.uint64), build
+    array[int(index) : int(index) + 8].view(np.uint64)[0] = word
 
 
-@intrinsic
-def load_word(_: Any, array: Any, index: Any) -> Any:
+def _build_load_word(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    return builder.load(element_address(context, builder, signature.args[0], args[0], args[1], _I64), align=1)
+
+
+@compiled_as(lambda array, index: types.uint64(array, types.int64), _build_load_word)
+def load_word(array: Bytes, index: int) -> np.uint64:
     """The eight bytes from `array[index]` on, as one word."""
-
-    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.load(element_address(context, builder, array, args[0], args[1], _I64), align=1)
-
-    return types.uint64(array, types.int64), build
+    return np.uint64(array[int(index) : int(index) + 8].view(np.uint64)[0])
 
 
-@intrinsic
-def product_exceeds(_: Any, a: Any, b: Any, c: Any, d: Any) -> Any:
+def _build_product_exceeds(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    wide = [builder.zext(value, ir.IntType(128)) for value in args]
+    return builder.icmp_unsigned(">", builder.mul(*wide[:2]), builder.mul(*wide[2:]))
+
+
+@compiled_as(lambda a, b, c, d: types.boolean(*[types.int64] * 4), _build_product_exceeds)
+def product_exceeds(a: int, b: int, c: int, d: int) -> bool:
     """Whether a·b > c·d, for numbers that are not negative. The products have 128 bits, so they cannot overflow."""
-
-    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        wide = [builder.zext(value, ir.IntType(128)) for value in args]
-        return builder.icmp_unsigned(">", builder.mul(*wide[:2]), builder.mul(*wide[2:]))
-
-    return types.boolean(*[types.int64] * 4), build
+    return int(a) * int(b) > int(c) * int(d)

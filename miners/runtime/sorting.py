@@ -1,8 +1,7 @@
 """Sorting and searching inside kernels. Numba's own versions allocate and take a second each to compile."""
 
-import numpy as np
-
 from miners.runtime.arrays import Ints
+from miners.runtime.intrinsics import unsigned
 from miners.runtime.jit import helper
 
 
@@ -13,21 +12,29 @@ def sort_range(values: Ints, start: int, stop: int) -> None:
     while gap > 1:
         gap = (5 * gap - 1) // 11 if gap > 12 else 1
         for position in range(start + gap, stop):
-            value = values[np.uint64(position)]
-            while position - gap >= start and values[np.uint64(position - gap)] > value:
-                values[np.uint64(position)] = values[np.uint64(position - gap)]
+            value = values[unsigned(position)]
+            while position - gap >= start and values[unsigned(position - gap)] > value:
+                values[unsigned(position)] = values[unsigned(position - gap)]
                 position -= gap
-            values[np.uint64(position)] = value
+            values[unsigned(position)] = value
+
+
+@helper
+def lower_bound(values: Ints, start: int, stop: int, wanted: int) -> int:
+    """The first position in the ascending `values[start:stop]` that holds `wanted` or more; `stop` if none does.
+
+    >>> lower_bound([2, 4, 4, 7], 0, 4, 4)
+    1
+    """
+    low, high = start, stop
+    while low < high:
+        middle = (low + high) >> 1
+        low, high = (middle + 1, high) if values[unsigned(middle)] < wanted else (low, middle)
+    return low
 
 
 @helper
 def range_holds(values: Ints, start: int, stop: int, wanted: int) -> bool:
     """Whether the ascending `values[start:stop]` holds `wanted`."""
-    low, high = start, stop
-    while low < high:
-        middle = (low + high) >> 1
-        if values[np.uint64(middle)] < wanted:
-            low = middle + 1
-        else:
-            high = middle
-    return low < stop and values[np.uint64(low)] == wanted
+    position = lower_bound(values, start, stop, wanted)
+    return position < stop and values[unsigned(position)] == wanted

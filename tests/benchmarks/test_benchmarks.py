@@ -4,7 +4,7 @@ import pytest
 
 import miners
 from miners import datasets
-from miners.registry import ALGORITHMS
+from miners.algorithms import ALGORITHMS
 
 # A data set's name and the minimum support at which it is mined.
 WORKLOADS = {"sparse": ("T10.I4.D50000.N1000", 0.001), "merged": ("T10.I5.D50000.N20+T10.I5.D50000.N500", 0.03)}

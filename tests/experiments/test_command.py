@@ -8,8 +8,8 @@ import pytest
 
 import miners
 from miners import datasets
+from miners.algorithms import ALGORITHMS
 from miners.experiments import cli
-from miners.registry import ALGORITHMS
 
 SHOP = [["tea", "milk"]] * 3 + [["tea"], ["bread", "jam", "milk"], ["bread", "jam"], ["bread"], ["bread", "milk"]]
 QUEST = "T5.I3.D300.N15"

@@ -12,6 +12,7 @@ import pytest
 
 import miners
 from miners import datasets, experiments
+from miners.algorithms import ALGORITHMS
 from miners.experiments.cli import run
 from miners.experiments.comparison import report
 from miners.experiments.comparison.repeating import repeat_command
@@ -19,7 +20,6 @@ from miners.experiments.comparison.sweeps import Sweep, useful_supports
 from miners.experiments.harness import Dataset, Job
 from miners.experiments.harness.contenders import expand, resolve
 from miners.experiments.harness.contenders.base import Result
-from miners.registry import ALGORITHMS
 
 QUEST = "T6.I3.D500.N30"
 FORMAT_1 = Path(__file__).with_name("format_1")  # as the first release wrote it; never to be regenerated

@@ -5,11 +5,11 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import miners
+from miners.algorithms import Family
 from miners.experiments.harness import Dataset, Job
 from miners.experiments.harness.contenders import resolve
 from miners.experiments.harness.contenders.forms import prepare
 from miners.experiments.harness.contenders.peers import PEERS, Peer
-from miners.registry import Part
 from tests import naive
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning:mlxtend")
@@ -30,7 +30,7 @@ def answer(spec, rows, min_count, **fields):
 @example(rows=[[0, 1, 2], [0, 1]], min_count=2, max_len=None)
 @example(rows=[list(range(10)), [0]], min_count=1, max_len=None)  # longer than 8
 def test_itemsets(spec, rows, min_count, max_len):
-    condense = {Part.CLOSED: naive.closed_sets, Part.MAXIMAL: naive.maximal_sets}.get(resolve(spec).part, dict)
+    condense = {Family.CLOSED: naive.closed_sets, Family.MAXIMAL: naive.maximal_sets}.get(resolve(spec).family, dict)
     min_count = min(min_count, len(rows))
     expected = condense(naive.frequent_sets(rows, min_count))
     found = answer(spec, rows, min_count, options={"max_len": max_len})
@@ -38,7 +38,7 @@ def test_itemsets(spec, rows, min_count, max_len):
     assert found.to_dict() == {items: n for items, n in expected.items() if len(items) <= (max_len or 10)}
 
 
-@pytest.mark.parametrize("name", [name for name, peer in PEERS.items() if peer.part is Part.ALL])
+@pytest.mark.parametrize("name", [name for name, peer in PEERS.items() if peer.family is Family.ALL])
 @settings(max_examples=20)
 @given(rows=naive.baskets(max_items=5).filter(any), confidence=st.sampled_from([0.5, 0.6, 0.75, 1]))
 @example(rows=[[0, 1]] * 3 + [[0], [2]], confidence=0.75)

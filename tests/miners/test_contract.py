@@ -9,9 +9,11 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import miners
-from miners import parts
-from miners.registry import ALGORITHMS, Part
+from miners.algorithms import ALGORITHMS, Family
+from miners.experiments.harness import oracle
 from tests import naive
+
+pytestmark = pytest.mark.contract
 
 
 def each(keep):
@@ -21,9 +23,9 @@ def each(keep):
 
 every = each(lambda algorithm: True)
 every_itemset_miner = each(lambda algorithm: not algorithm.makes_rules)
-every_complete_miner = each(lambda algorithm: algorithm.part is Part.ALL)
+every_complete_miner = each(lambda algorithm: algorithm.family is Family.ALL)
 
-# Values under which each part is a proper, non-empty part on small random inputs.
+# Values under which each family is a proper, non-empty part of the frequent sets on small random inputs.
 SMALL = {"common": 3, "max_support": 0.5, "common_support": 0.6, "min_similarity": 0.4}
 
 
@@ -36,8 +38,8 @@ def is_allowed(options, rows, min_count):
     return "common_support" not in options or min_count <= options["common_support"] * len(rows)
 
 
-def naive_part(part, rows, min_count, options, largest_count):
-    """The definition of each part, in terms of counts alone."""
+def naive_family(family, rows, min_count, options, largest_count):
+    """The definition of each family, in terms of counts alone."""
     frequent = naive.frequent_sets(rows, min_count)
     item_counts = {item: naive.count(rows, [item]) for row in rows for item in row}
     common = sorted(item_counts, key=lambda item: (-item_counts[item], item))[: options.get("common", 0)]
@@ -47,25 +49,25 @@ def naive_part(part, rows, min_count, options, largest_count):
 
     def is_kept(items, count):
         least, most = min(map(item_counts.get, items)), max(map(item_counts.get, items))
-        match part:
-            case Part.WITH_SCARCE_ITEM:
+        match family:
+            case Family.WITH_SCARCE_ITEM:
                 return not items <= set(common)
-            case Part.RARE_ITEMS:
+            case Family.RARE_ITEMS:
                 return most < value("max_support") * len(rows)
-            case Part.NEARLY_RARE_ITEMS:
+            case Family.NEARLY_RARE_ITEMS:
                 return most < value("max_support") / value("min_confidence") * len(rows)
-            case Part.GROWING_RARE_ITEMS:
+            case Family.GROWING_RARE_ITEMS:
                 return most < value("max_support") * len(rows) or most <= largest_count
-            case Part.ITEM_SUPPORTS:
+            case Family.ITEM_SUPPORTS:
                 return count >= value("beta") * least
-            case Part.RELATIVE_SUPPORT:
+            case Family.RELATIVE_SUPPORT:
                 common_count = value("common_support") * len(rows)
                 return count >= (common_count if least >= common_count else value("min_relative_support") * least)
-            case Part.SIMILAR_PAIRS:
+            case Family.SIMILAR_PAIRS:
                 return len(items) == 2 and count >= value("min_similarity") * (least + most - count)
         return True
 
-    condense = {Part.CLOSED: naive.closed_sets, Part.MAXIMAL: naive.maximal_sets}.get(part, dict)
+    condense = {Family.CLOSED: naive.closed_sets, Family.MAXIMAL: naive.maximal_sets}.get(family, dict)
     longest = options.get("max_len") or len(item_counts)
     return {items: n for items, n in condense(frequent).items() if len(items) <= longest and is_kept(items, n)}
 
@@ -82,6 +84,7 @@ def baskets(text):
     return [list(word.strip("-")) for word in text.split()]
 
 
+@pytest.mark.uncompiled
 @every_itemset_miner
 @settings(max_examples=30)
 @given(rows=naive.baskets().filter(any), min_count=st.integers(1, 4), max_len=st.none() | st.integers(1, 4))
@@ -90,14 +93,15 @@ def test_returns_its_part_of_the_frequent_sets(algorithm, rows, min_count, max_l
     assume(is_allowed(options, rows, min_count))
     found = algorithm.run(rows, min_count=min_count, **options)
     largest_count = int(found.counts.max(initial=0))
-    expected = naive_part(algorithm.part, rows, min_count, options, largest_count)
+    expected = naive_family(algorithm.family, rows, min_count, options, largest_count)
     assert len(found) == len(found.to_dict())
     assert found.to_dict().items() <= expected.items() if algorithm.approximate else found.to_dict() == expected
 
-    question = parts.Question(miners.Transactions.from_baskets(rows), min_count, options, largest_count)
-    assert parts.expected(algorithm.part, question).to_dict() == expected
+    question = oracle.Question(miners.Transactions.from_baskets(rows), min_count, options, largest_count)
+    assert oracle.expected(algorithm.family, question).to_dict() == expected
 
 
+@pytest.mark.uncompiled
 @every
 @settings(max_examples=10)
 @given(rows=naive.baskets(max_items=6).filter(any), min_count=st.integers(1, 3))
@@ -136,6 +140,7 @@ def test_order_is_the_same_for_every_algorithm(algorithm):
     assert found.digest() == expected.digest()
 
 
+@pytest.mark.uncompiled
 @every_complete_miner
 @pytest.mark.parametrize(
     ("rows", "threshold", "expected"),
@@ -158,6 +163,7 @@ def test_padding_is_no_item(algorithm):
     assert spelled(found) == {"p": 2, "q": 2, "pq": 1}
 
 
+@pytest.mark.uncompiled
 @every_complete_miner
 @pytest.mark.filterwarnings("error")
 def test_rules_at_the_boundaries(algorithm):
@@ -173,7 +179,7 @@ def test_long_sets_are_not_cut_off(algorithm):
     assert len(algorithm.run([list(range(12))], min_count=1, max_len=2)) == 78
 
 
-@each(lambda algorithm: algorithm.part not in (Part.CLOSED, Part.MAXIMAL, Part.SIMILAR_PAIRS))
+@each(lambda algorithm: algorithm.family not in (Family.CLOSED, Family.MAXIMAL, Family.SIMILAR_PAIRS))
 def test_a_result_too_large_is_refused_with_its_size_and_the_ways_out(algorithm):
     rows = [list(range(40)), *[[]] * 9]
     with miners.configure(memory_budget="200MB"), pytest.raises(miners.TooLargeError, match=r"\d.*max_len"):

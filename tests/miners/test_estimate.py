@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import miners
-from miners.algorithms import estimate
-from miners.query import prepare
+from miners.core.query import prepare
+from miners.structures import estimate
 from tests import naive
 
 

@@ -10,11 +10,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import miners
-from miners.algorithms.levelwise import counting, scanning
-from miners.algorithms.levelwise.counter import Counter
-from miners.algorithms.levelwise.counting import count_sets
-from miners.algorithms.levelwise.driver import search
-from miners.itemsets import Level, sorted_level
+from miners.core.itemsets import Level, sorted_level
+from miners.structures.levelwise import counting, scanning
+from miners.structures.levelwise.counter import Counter
+from miners.structures.levelwise.counting import count_sets
+from miners.structures.levelwise.driver import search
 from tests import naive
 
 either_counter = pytest.mark.parametrize("counter", ["inverted-index", "hash-tree"])

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 import miners
 from miners import datasets
-from miners.algorithms.partitioned import counting
+from miners.algorithms.count_distribution import counting
 from miners.errors import InputError
 
 distributed = pytest.importorskip("distributed")

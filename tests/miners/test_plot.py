@@ -4,7 +4,7 @@ from matplotlib.figure import Figure
 
 import miners
 from miners import datasets
-from miners.rules.plot import FIGURE_INCHES
+from miners.plots.scatter import FIGURE_INCHES
 
 
 @pytest.fixture

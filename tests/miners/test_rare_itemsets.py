@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import miners
-from miners.algorithms.minhash import banding
+from miners.algorithms.min_hashing.pairs import banding
 from tests import naive
 
 shares = st.integers(1, 20).map(lambda twentieths: Fraction(twentieths, 20))

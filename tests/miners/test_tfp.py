@@ -6,10 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import miners
-from miners.algorithms.prefixes.trie import Rows, build_trie
-from miners.algorithms.tfp import etfp
-from miners.algorithms.tfp.ptree import build_table
+from miners.algorithms.apriori_tfp import etfp
+from miners.algorithms.apriori_tfp.ptree import build_table
 from miners.runtime.memory import Budget
+from miners.structures.prefixes.trie import Rows, build_trie
 from tests import naive
 
 LETTERS = "ABCDEx"

@@ -15,13 +15,13 @@ import shlex
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
+from miners.algorithms import ALGORITHMS, Family
 from miners.errors import InputError
 from miners.experiments.harness.contenders.base import Contender
 from miners.experiments.harness.contenders.functions import Function
 from miners.experiments.harness.contenders.ours import Ours
 from miners.experiments.harness.contenders.peers import PEERS
 from miners.experiments.harness.contenders.programs import Program
-from miners.registry import ALGORITHMS, Part
 
 Spec = str | Callable[..., Any]
 
@@ -29,8 +29,8 @@ _PROGRAM_PREFIX = "fimi:"
 
 GROUPS = {
     "ours": [name for name, algorithm in ALGORITHMS.items() if not algorithm.makes_rules],
-    "frequent": [name for name, algorithm in ALGORITHMS.items() if algorithm.part is Part.ALL],
-    "peers": [name for name, peer in PEERS.items() if peer.part is Part.ALL],
+    "frequent": [name for name, algorithm in ALGORITHMS.items() if algorithm.family is Family.ALL],
+    "peers": [name for name, peer in PEERS.items() if peer.family is Family.ALL],
     "pyfim": ["pyfim-apriori", "pyfim-eclat", "pyfim-fpgrowth"],
     "rusket": ["rusket-eclat", "rusket-fpgrowth"],
 }

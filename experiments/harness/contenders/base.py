@@ -5,10 +5,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from miners.algorithms import Family
+from miners.core.itemsets import Itemsets
 from miners.errors import InputError
 from miners.experiments.harness.jobs import Form, Job
-from miners.itemsets import Itemsets
-from miners.registry import Part
 from miners.rules.result import Rules
 
 
@@ -23,7 +23,7 @@ class Result:
 
 
 class Contender(ABC):
-    part = Part.ALL
+    family = Family.ALL
     approximate = False
     is_plug_in = False
     one_item_consequents = False

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from miners import datasets
+from miners.core.transactions import Transactions
 from miners.experiments.harness.jobs import Dataset, Form
 from miners.runtime.memory import Budget
-from miners.transactions import Transactions
 
 _latest: dict[tuple[str, Form], Any] = {}
 

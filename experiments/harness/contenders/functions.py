@@ -16,11 +16,11 @@ import cloudpickle
 import numpy as np
 import pandas as pd
 
+from miners.core.itemsets import Itemsets
 from miners.errors import InputError, MinersError
 from miners.experiments.harness.contenders.base import Contender, Result, with_rules
 from miners.experiments.harness.fingerprint import short_hash
 from miners.experiments.harness.jobs import Form, Job
-from miners.itemsets import Itemsets
 from miners.rules.result import Rules
 
 _FORM_OF_PARAMETER = {"baskets": Form.BASKETS, "onehot": Form.ONEHOT}

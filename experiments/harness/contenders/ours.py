@@ -3,10 +3,10 @@
 import inspect
 from typing import Any
 
+from miners.algorithms import Algorithm
+from miners.core.transactions import Transactions
 from miners.experiments.harness.contenders.base import Contender, Result, with_rules
 from miners.experiments.harness.jobs import Form, Job
-from miners.registry import Algorithm
-from miners.transactions import Transactions
 
 _SET_BY_HARNESS = {"data", "min_support", "min_count", "threads"}
 
@@ -14,7 +14,7 @@ _SET_BY_HARNESS = {"data", "min_support", "min_count", "threads"}
 class Ours(Contender):
     def __init__(self, name: str, options: dict[str, Any], algorithm: Algorithm) -> None:
         super().__init__(name, algorithm.options(**options))
-        self.algorithm, self.part, self.approximate = algorithm, algorithm.part, algorithm.approximate
+        self.algorithm, self.family, self.approximate = algorithm, algorithm.family, algorithm.approximate
         self._chosen = {name for name, value in options.items() if (name, value) not in algorithm.fixed.items()}
 
     def form(self, job: Job) -> Form:

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from miners.algorithms import Family
+from miners.core.itemsets import Itemsets
 from miners.errors import InputError
 from miners.experiments.harness.contenders.base import Contender, Result
 from miners.experiments.harness.jobs import Form, Job
-from miners.itemsets import Itemsets
-from miners.registry import Part
 from miners.rules.result import Rules
 
 HOW_TO_INSTALL = "in the checkout, run `make peers` or pip install '.[peers]'"
@@ -26,7 +26,7 @@ class Peer(NamedTuple):
     adapter: type["Adapter"]
     module: str
     function: str
-    part: Part = Part.ALL
+    family: Family = Family.ALL
 
     @property
     def is_installed(self) -> bool:
@@ -38,7 +38,7 @@ class Adapter(Contender):
 
     def __init__(self, name: str, options: dict[str, Any], peer: Peer) -> None:
         super().__init__(name, options)
-        self.peer, self.part, self.max_len = peer, peer.part, options.get("max_len")
+        self.peer, self.family, self.max_len = peer, peer.family, options.get("max_len")
 
     @property
     def library(self) -> Any:
@@ -54,7 +54,11 @@ class Adapter(Contender):
         if not self.peer.is_installed:
             raise InputError(f"{self.peer.name} is not installed: {HOW_TO_INSTALL}")
         self.require_known_options(self.options, self.known_options)
-        if job.rule_counts or set(job.rules or {}) - {"min_confidence"} or (job.rules and self.part is not Part.ALL):
+        if (
+            job.rule_counts
+            or set(job.rules or {}) - {"min_confidence"}
+            or (job.rules and self.family is not Family.ALL)
+        ):
             raise InputError(f"{self.name} cannot make or count the rules that are asked for")
 
 
@@ -66,7 +70,7 @@ class PyFim(Adapter):
         function = getattr(self.library, self.options.get("method", self.peer.function))
         limits = {"supp": -job.min_count} | ({"zmax": self.max_len} if self.max_len else {})  # negative: a count
         if job.rules is None:
-            target = {Part.ALL: "s", Part.CLOSED: "c", Part.MAXIMAL: "m"}[self.part]
+            target = {Family.ALL: "s", Family.CLOSED: "c", Family.MAXIMAL: "m"}[self.family]
             return Result(function(given, target=target, report="a", **limits))
         # Mode "o" applies the support to the whole rule, where the default applies it to the antecedent.
         percent = 100 * _loose_confidence(job)
@@ -87,9 +91,9 @@ class PyFim(Adapter):
         if not everywhere or job.min_count > len(data):
             return []
         longest = min(len(everywhere), self.max_len or len(everywhere))
-        if self.part is Part.ALL:
+        if self.family is Family.ALL:
             return [items for size in range(1, longest + 1) for items in itertools.combinations(everywhere, size)]
-        is_extended = self.part is Part.MAXIMAL and np.count_nonzero(data.item_counts >= job.min_count) > longest
+        is_extended = self.family is Family.MAXIMAL and np.count_nonzero(data.item_counts >= job.min_count) > longest
         return [everywhere] if longest == len(everywhere) and not is_extended else []
 
 
@@ -187,8 +191,8 @@ PEERS = {peer.name: peer for peer in [
     Peer("pyfim-apriori", "PyFIM's Apriori, in C", PyFim, "fim", "apriori"),
     Peer("pyfim-eclat", "PyFIM's Eclat, in C", PyFim, "fim", "eclat"),
     Peer("pyfim-fpgrowth", "PyFIM's FP-growth, in C", PyFim, "fim", "fpgrowth"),
-    Peer("pyfim-closed", "PyFIM's FP-growth, or :method=eclat", PyFim, "fim", "fpgrowth", Part.CLOSED),
-    Peer("pyfim-maximal", "PyFIM's FP-growth, or :method=eclat", PyFim, "fim", "fpgrowth", Part.MAXIMAL),
+    Peer("pyfim-closed", "PyFIM's FP-growth, or :method=eclat", PyFim, "fim", "fpgrowth", Family.CLOSED),
+    Peer("pyfim-maximal", "PyFIM's FP-growth, or :method=eclat", PyFim, "fim", "fpgrowth", Family.MAXIMAL),
     Peer("rusket-eclat", "rusket's Eclat, in Rust", Rusket, "rusket", "eclat"),
     Peer("rusket-fpgrowth", "rusket's FP-growth, in Rust", Rusket, "rusket", "fpgrowth"),
     Peer("mlxtend", "mlxtend's FP-growth, in Python", FramePeer, "mlxtend.frequent_patterns", "fpgrowth"),

@@ -9,12 +9,12 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from miners.core.itemsets import Itemsets
 from miners.errors import InputError, MinersError
 from miners.experiments.harness.contenders.base import Contender, Result
 from miners.experiments.harness.endings import exit_message
 from miners.experiments.harness.fingerprint import short_hash
 from miners.experiments.harness.jobs import Form, Job
-from miners.itemsets import Itemsets
 
 _FIMI_LINE = r"^[\d\s]*\(\d+\)\s*$"
 

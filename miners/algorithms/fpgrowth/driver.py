@@ -6,19 +6,19 @@ from collections.abc import Generator, Iterator
 
 import numpy as np
 
-from miners.algorithms.estimate import SizeWatch
 from miners.algorithms.fpgrowth.linked import LinkedTree, build_tree, pattern_base
 from miners.algorithms.fpgrowth.packed import enlarged, new_forest
 from miners.algorithms.fpgrowth.search import NEEDS_LINKED_TREE, NEEDS_NODES, Place, Work, search
-from miners.algorithms.outline import Outline, OutlineCollector
-from miners.algorithms.per_thread import PerThread
-from miners.algorithms.prefixes.initial import initial_tree
-from miners.algorithms.prefixes.tally import new_tally
-from miners.algorithms.prefixes.trie import build_trie
-from miners.itemsets import Itemsets
-from miners.query import Data, Query, prepare
+from miners.core.itemsets import Itemsets
+from miners.core.query import Data, Query, prepare
 from miners.runtime.arrays import Int32s, Words
+from miners.runtime.per_thread import PerThread
 from miners.runtime.threads import checkpoint, run_tasks, weighted_spans
+from miners.structures.estimate import SizeWatch
+from miners.structures.outline import Outline, OutlineCollector
+from miners.structures.prefixes.initial import initial_tree
+from miners.structures.prefixes.tally import new_tally
+from miners.structures.prefixes.trie import build_trie
 from miners.thresholds import Number
 
 _RECORDS_PER_CHUNK = 1 << 16

@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from miners.algorithms.prefixes.masks import MASK_ITEMS, below, bit, highest_bit
-from miners.algorithms.prefixes.tally import Tally, take_frequent, tally_item, tally_mask
-from miners.algorithms.prefixes.trie import LOOK_AHEAD, Rows, Trie, label_range, label_starts, node_spans
 from miners.runtime.arrays import Int32s, Int64s, Words
 from miners.runtime.intrinsics import prefetch
 from miners.runtime.jit import helper, kernel
+from miners.structures.prefixes.masks import MASK_ITEMS, below, bit, highest_bit
+from miners.structures.prefixes.tally import Tally, take_frequent, tally_item, tally_mask
+from miners.structures.prefixes.trie import LOOK_AHEAD, Rows, Trie, label_range, label_starts, node_spans
 
 _USUAL_CLIMB = 6  # links, which may reach into the cache line before
 

@@ -8,14 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from miners.algorithms.outline_kernels import MAX_DEPTH
-from miners.algorithms.prefixes.masks import MASK_ITEMS, bit, highest_bit
 from miners.runtime.arrays import Int32s, Int64s, Words
+from miners.runtime.hashing import SPREAD
 from miners.runtime.jit import helper
+from miners.structures.outline_kernels import MAX_DEPTH
+from miners.structures.prefixes.masks import MASK_ITEMS, bit, highest_bit
 
 _DIRECT_BITS = 14
 _HASH_BITS = 16
-_SPREAD = np.uint64(0x9E3779B97F4A7C15)
 
 
 class Forest(NamedTuple):
@@ -65,7 +65,7 @@ def add_path(forest: Forest, depth: int, path: np.uint64, weight: int) -> None:
     After a clash of hashes a path may get a second node, which shares its count with the first. That costs less
     than probing, and the search only ever sums over nodes.
     """
-    hashed = bit(_DIRECT_BITS) + (path * _SPREAD >> np.uint64(64 - _HASH_BITS))
+    hashed = bit(_DIRECT_BITS) + (path * SPREAD >> np.uint64(64 - _HASH_BITS))
     slot, item = path if path < bit(_DIRECT_BITS) else hashed, np.uint64(highest_bit(path))
     first, end, node = forest.first[depth, item], forest.end[depth, item], forest.recent[slot]
     forest.path[np.uint64(end)], forest.counts[np.uint64(end)] = path, 0

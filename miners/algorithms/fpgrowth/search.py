@@ -6,12 +6,12 @@ import numpy as np
 
 from miners.algorithms.fpgrowth.linked import LinkedTree, linked_mask, tally_paths
 from miners.algorithms.fpgrowth.packed import Forest, add_ancestors, add_path, lay_out
-from miners.algorithms.outline_kernels import node as set_record
-from miners.algorithms.outline_kernels import perfect as perfect_record
-from miners.algorithms.prefixes.masks import MASK_ITEMS, below, bit, renumbered
-from miners.algorithms.prefixes.tally import Tally, take_frequent, tally_mask
 from miners.runtime.arrays import Int32s, Words
 from miners.runtime.jit import helper, kernel
+from miners.structures.outline_kernels import node as set_record
+from miners.structures.outline_kernels import perfect as perfect_record
+from miners.structures.prefixes.masks import MASK_ITEMS, below, bit, renumbered
+from miners.structures.prefixes.tally import Tally, take_frequent, tally_mask
 
 # Why the kernel stopped: it is finished or has worked long enough, or it needs something from its caller.
 PAUSED, NEEDS_NODES, NEEDS_LINKED_TREE = range(3)

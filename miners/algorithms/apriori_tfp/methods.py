@@ -1,0 +1,113 @@
+"""`apriori_tfp`: the basic algorithm and Methods 1, 2 and 3."""
+
+from collections.abc import Hashable, Iterable, Sequence
+from itertools import zip_longest
+from math import comb
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from miners.algorithms.apriori_tfp import etfp
+from miners.algorithms.apriori_tfp.ordering import ORDERS, ItemOrder
+from miners.algorithms.apriori_tfp.parts import common_parts
+from miners.algorithms.apriori_tfp.passes import Passes
+from miners.algorithms.apriori_tfp.ptree import build_table
+from miners.algorithms.apriori_tfp.ttree import CommonCheck
+from miners.core.itemsets import Itemsets, Level
+from miners.core.query import Data, Query, as_transactions, prepare
+from miners.errors import InputError
+from miners.runtime.memory import Budget
+from miners.structures.estimate import SizeWatch
+from miners.structures.prefixes.initial import initial_tree
+from miners.thresholds import Number
+
+METHODS = (None, 1, 2, 3)
+DEFAULT_COMMON = 20
+
+
+def apriori_tfp(
+    data: Data,
+    min_support: Number | None = None,
+    *,
+    min_count: int | None = None,
+    max_len: int | None = None,
+    method: int | None = None,
+    common: int | Iterable[Hashable] | None = None,
+    order: str = "frequency",
+    threads: int | None = None,
+) -> Itemsets:
+    """Find the frequent itemsets level by level, from the partial counts of a P-tree.
+
+    The methods treat the `common` items apart: the items given, or that number of the most frequent (by default
+    20). Methods 1 and 2 count all their subsets exhaustively, and return every frequent set. Method 3 returns
+    only the sets with an item that is not common; `parts` has their subsets of common items, for the rules.
+    `order` arranges the items in the trees, and changes only the work.
+
+    >>> apriori_tfp([["tea", "milk"], ["tea"]], min_count=1, method=3, common=["tea"]).counts
+    array([1, 1])
+    """
+    _check_options(method, common, order)
+    if isinstance(common, Iterable):
+        data = as_transactions(data)  # before the infrequent items are dropped, since `common` may name one
+        common_codes: Sequence[int] = list(set(data.codes_of(common)))
+    else:
+        common_codes = range(0 if method is None else DEFAULT_COMMON if common is None else common)
+    if method in (1, 2) and len(common_codes) > etfp.MAX_COMMON:
+        raise InputError(
+            f"Method {method} counts every subset of the common items, so it takes at most {etfp.MAX_COMMON} of "
+            f"them, not {len(common_codes):,}: use Method 3 (method=3)"
+        )
+    query = prepare(data, min_support, min_count, max_len, threads)
+    return _mine(query, method, ItemOrder(query, common_codes[: query.data.n_items], order))
+
+
+def _mine(query: Query, method: int | None, items: ItemOrder) -> Itemsets:
+    budget, n_common, item_counts = Budget(), items.n_common, query.data.item_counts[items.codes]
+    # Method 3 returns at least the sets of the items that come after all the common ones.
+    watch = SizeWatch(query, int(items.codes[:n_common].max(initial=-1)) + 1 if method == 3 else 0)
+    table, stats = initial_tree(query, items.ranked(query.data), build_table, n_common if method == 3 else 0)
+    stats.tree_nodes = len(table.mask) - 1  # without the root
+    totals = no_totals = np.empty(0, np.int32)
+    counted_by_etfp = []
+    if method in (1, 2):
+        totals = etfp.count_common_subsets(table, n_common, query.threads, budget)
+        counted_by_etfp = [comb(n_common, length) for length in range(1, min(n_common, query.max_len) + 1)]
+    passes = Passes(
+        query, table, CommonCheck(n_common, totals if method == 1 else no_totals, query.min_count), budget, watch
+    )
+    common_only = etfp.frequent_subsets(totals, query, budget)
+    levels = _joined(common_only, passes.frequent_levels(item_counts))
+
+    per_length = list(zip_longest(passes.candidates, counted_by_etfp, [len(sets) for sets, _ in levels], fillvalue=0))
+    stats.candidates = [in_tree + by_etfp for in_tree, by_etfp, _ in per_length if in_tree + by_etfp]
+    stats.itemsets = [found for _, _, found in per_length[: len(stats.candidates)]]
+
+    def result(found: list[Level], **fields: Any) -> Itemsets:
+        data, found = query.data, items.canonical(found, query.threads)
+        return Itemsets.from_levels(found, data.labels, len(data), min_count=query.min_count, **fields)
+
+    parts = result(common_parts(levels, n_common, item_counts, passes)) if method == 3 else None
+    return result(levels, stats=stats, parts=parts)
+
+
+def _check_options(method: object, common: object, order: object) -> None:
+    if method not in METHODS or isinstance(method, bool):
+        raise InputError(f"method must be 1, 2, 3 or None, not {method!r}")
+    if order not in ORDERS:
+        raise InputError(f"order must be one of {', '.join(ORDERS)}, not {order!r}")
+    if common is None:
+        return
+    if method is None:
+        raise InputError("common applies to Methods 1, 2 and 3: give method=1, 2 or 3")
+    is_number = isinstance(common, Integral) and not isinstance(common, bool) and int(common) >= 0
+    if not is_number and (isinstance(common, str | bytes) or not isinstance(common, Iterable)):
+        raise InputError(f"common must be a number of items or a list of items, not {common!r}")
+
+
+def _joined(common_only: list[Level], with_scarce: list[Level]) -> list[Level]:
+    """One list of levels. Within each, the sets of common items come first, as their items do."""
+    return [
+        Level(*map(np.concatenate, zip(first, second, strict=True))) if first and second else first or second
+        for first, second in zip_longest(common_only, with_scarce)
+    ]

@@ -1,0 +1,1 @@
+"""The data that every miner takes, and the result that it returns."""
