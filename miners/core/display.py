@@ -15,3 +15,7 @@ def counted(number: int, noun: str) -> str:
 def set_text(labels: Iterable[Hashable]) -> str:
     """The labels with commas between them. One that holds a comma itself is quoted."""
     return ", ".join(f'"{text}"' if "," in text else text for text in map(printable, map(str, labels)))
+
+
+def shortened(text: str, longest: int) -> str:
+    return text if len(text) <= longest else text[: longest - 1] + "…"
