@@ -12,11 +12,7 @@ from miners.errors import InputError
 from miners.inputs import objects
 from miners.inputs.encoded import Encoded
 from miners.labels import Labels
-from miners.runtime.threads import weighted_spans
 
-_ENTRIES_PER_CALL = 2_000_000
-_MOST_RECENT_SLOTS = 1 << 17
-_SPARE_NUMBERS = 4096
 _NOT_A_COLLECTION = (str, bytes, Mapping)  # iterable, but iterating would misread them
 
 
@@ -50,38 +46,37 @@ def _is_arrow(baskets: object) -> bool:
 
 
 def _encode_objects(baskets: list[Any]) -> Encoded:
-    known = objects.KnownTypes()
-    offsets = np.zeros(len(baskets) + 1, np.int64)
-    if not objects.measure_baskets(id(baskets), known, offsets):
-        baskets = _as_tuples(baskets)
-        objects.measure_baskets(id(baskets), known, offsets)
-    codes = np.empty(offsets[-1], np.int32)
-    calls = weighted_spans(offsets, _ENTRIES_PER_CALL)
-    # Small whole numbers need no dictionary, as long as an array indexed by them is no larger than the data.
-    largest, limit = -1, min(len(codes) + _SPARE_NUMBERS, 2**31 - 1)
-    for call in calls:
-        if largest < limit:
-            largest = max(largest, objects.copy_numbers(id(baskets), *call, limit, known, offsets, codes))
-    if largest < limit:
-        return Encoded(offsets, codes, range(largest + 1))
+    if not objects.can_read_in_place():
+        return _encode_plainly(_as_tuples(baskets))
+    if encoded := objects.encode_in_place(baskets):
+        return encoded
+    copies = _as_tuples(baskets)
+    return objects.encode_in_place(copies) or _encode_plainly(copies)
 
+
+def _encode_plainly(baskets: list[tuple[Any, ...]]) -> Encoded:
     code_by_label: dict[Hashable, int] = defaultdict(itertools.count().__next__)
-    recent = np.zeros((min(_MOST_RECENT_SLOTS, 1 << (len(codes) // 16).bit_length()), 4), np.int64)
-    coder = objects.Coder(id(code_by_label), recent, np.zeros(1, np.int64))
-    for start, stop in calls:
-        row = objects.encode_rows(id(baskets), start, stop, coder, known, offsets, codes)
-        if row < stop:
-            raise InputError(f"basket {row} holds an item that is not hashable: {reprlib.repr(baskets[row])}")
-    return Encoded(offsets, codes, list(code_by_label))
+    codes: list[int] = []
+    for row, basket in enumerate(baskets):
+        try:
+            codes += map(code_by_label.__getitem__, basket)
+        except TypeError:
+            raise InputError(f"basket {row} holds an item that is not hashable: {reprlib.repr(basket)}") from None
+    return Encoded(np.cumsum([0, *map(len, baskets)]), np.array(codes, np.int32), list(code_by_label))
 
 
 def _as_tuples(baskets: list[Any]) -> list[tuple[Any, ...]]:
+    """A copy that nobody else can change."""
+    baskets = baskets.copy()
     kinds = list(map(type, baskets))
     wrong = [kind for kind in set(kinds) if issubclass(kind, _NOT_A_COLLECTION) or not issubclass(kind, Iterable)]
     if wrong:
         row = min(map(kinds.index, wrong))
         raise InputError(f"basket {row} must be a list, tuple or set of items, not {reprlib.repr(baskets[row])}")
-    return list(map(np.ndarray.tolist if set(kinds) == {np.ndarray} and baskets[0].ndim else tuple, baskets))
+    if any(issubclass(kind, np.ndarray) for kind in set(kinds)):
+        # `squeeze` leaves an array of one item without a dimension. A masked item becomes None.
+        baskets = [np.atleast_1d(each).tolist() if isinstance(each, np.ndarray) else each for each in baskets]
+    return list(map(tuple, baskets))
 
 
 def _encode_arrow(baskets: Any) -> Encoded:

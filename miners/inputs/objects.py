@@ -1,20 +1,27 @@
 """Kernels that read Python lists in place, as CPython's own C macros do.
 
 Turning lists into arrays in Python takes longer than mining them. These kernels hold the GIL throughout, and
-pass objects around as their addresses.
+pass objects around as their addresses. They run only where `can_read_in_place` has confirmed the layout.
 """
 
 import ctypes
+import functools
+import itertools
 import sys
+import sysconfig
+from collections import defaultdict
+from collections.abc import Hashable
 from typing import Any, NamedTuple
 
 import numpy as np
 from numba import types
 
+from miners.inputs.encoded import Encoded
 from miners.runtime.arrays import Int32s, Int64s
 from miners.runtime.hashing import SPREAD
-from miners.runtime.intrinsics import compiled_as
-from miners.runtime.jit import helper, kernel_with_gil
+from miners.runtime.intrinsics import compiled_as, unsigned
+from miners.runtime.jit import IS_COMPILED, helper, kernel_with_gil
+from miners.runtime.threads import weighted_spans
 
 _address = types.intp
 _subscript = types.ExternalFunction("PyObject_GetItem", _address(_address, _address))
@@ -35,6 +42,10 @@ _SHORT_INT, _DIGITS_AT, _DIGIT_MASK = 1_000, int.__basicsize__, 2**sys.int_info.
 _LONGEST_KEY_TEXT = 23  # bytes: three words, less one byte for the length
 _BY_ADDRESS, _BY_VALUE = -1, -2  # as the last word of a key, which for text is positive
 
+_ENTRIES_PER_CALL = 2_000_000
+_MOST_RECENT_SLOTS = 1 << 17
+_SPARE_NUMBERS = 4096
+
 
 class KnownTypes(NamedTuple):
     """Addresses differ from process to process, so they cannot be constants of a cached kernel."""
@@ -52,6 +63,49 @@ class Coder(NamedTuple):
     code_by_label: int  # the address of a dictionary that numbers the keys it lacks
     recent: Int64s  # rows of a three-word key and a code, which spare most lookups in the dictionary
     length: Int64s  # one word for CPython to write a text's length to
+
+
+@functools.cache
+def can_read_in_place() -> bool:
+    """Whether known objects lie in memory as the kernels expect. Each address is checked before it is followed."""
+    if not IS_COMPILED or sys.implementation.name != "cpython" or sysconfig.get_config_var("Py_GIL_DISABLED"):
+        return False
+    text, number = "tea", 123_456
+    as_list, as_tuple = [text, number], (text, number)
+    return (
+        list.__basicsize__ == _LIST_ITEMS_AT + 16  # the address of the items, and how many there is room for
+        and str.__basicsize__ % 8 == 0
+        and all(_read(id(each) + _TYPE_AT) == id(type(each)) for each in (as_list, as_tuple, text, number))
+        and _read(id(as_list) + _LENGTH_AT) == _read(id(as_tuple) + _LENGTH_AT) == 2
+        and _read(id(as_list) + _LIST_ITEMS_AT + 8) == 2
+        and _read(id(as_tuple) + _TUPLE_ITEMS_AT + 8) == id(number)
+        and _read(_read(id(as_list) + _LIST_ITEMS_AT) + 8) == id(number)
+        and _read(id(number) + _DIGITS_AT) & _DIGIT_MASK == number
+        and [_read(id(each) + _LENGTH_AT) == _read(id(_SHORT_INT) + _LENGTH_AT) for each in (number, -number, 2**40)]
+        == [True, False, False]
+    )
+
+
+def encode_in_place(baskets: list[Any]) -> Encoded | None:
+    """None unless the baskets are lists or tuples of hashable items, and keep their lengths meanwhile."""
+    known, offsets = KnownTypes(), np.zeros(len(baskets) + 1, np.int64)
+    if not _measure_baskets(id(baskets), known, offsets):
+        return None
+    codes = np.empty(offsets[-1], np.int32)
+    calls = weighted_spans(offsets, _ENTRIES_PER_CALL)
+    # Small whole numbers need no dictionary, as long as an array indexed by them is no larger than the data.
+    largest, limit = -1, min(len(codes) + _SPARE_NUMBERS, 2**31 - 1)
+    for call in calls:
+        if largest < limit:
+            largest = max(largest, _copy_numbers(id(baskets), *call, limit, known, offsets, codes))
+    if largest < limit:
+        return Encoded(offsets, codes, range(largest + 1))
+
+    code_by_label: dict[Hashable, int] = defaultdict(itertools.count().__next__)
+    recent = np.zeros((min(_MOST_RECENT_SLOTS, 1 << (len(codes) // 16).bit_length()), 4), np.int64)
+    coder = Coder(id(code_by_label), recent, np.zeros(1, np.int64))
+    is_whole = all(_encode_rows(id(baskets), *call, coder, known, offsets, codes) for call in calls)
+    return Encoded(offsets, codes, list(code_by_label)) if is_whole else None
 
 
 def _build_read(context: Any, builder: Any, signature: Any, args: Any) -> Any:
@@ -97,7 +151,7 @@ def _natural_number(item: int, known: KnownTypes) -> int:
 
 
 @kernel_with_gil
-def measure_baskets(baskets: int, known: KnownTypes, offsets: Int64s) -> bool:
+def _measure_baskets(baskets: int, known: KnownTypes, offsets: Int64s) -> bool:
     """Fill in the rows' offsets. False if a basket is neither a list nor a tuple."""
     for row in range(len(offsets) - 1):
         length = _length(_item(baskets, row, known), known)
@@ -108,7 +162,7 @@ def measure_baskets(baskets: int, known: KnownTypes, offsets: Int64s) -> bool:
 
 
 @kernel_with_gil
-def copy_numbers(
+def _copy_numbers(
     baskets: int, start: int, stop: int, limit: int, known: KnownTypes, offsets: Int64s, codes: Int32s
 ) -> int:
     """Let the items of the rows be their own codes. Return the largest, or `limit` unless all are ints below it."""
@@ -122,7 +176,7 @@ def copy_numbers(
             value = _natural_number(_read(items + 8 * position), known)
             if not 0 <= value < limit:
                 return limit
-            codes[np.uint64(first + position)] = value
+            codes[unsigned(first + position)] = value
             largest = max(largest, value)
     return largest
 
@@ -171,10 +225,10 @@ def _code_of(item: int, known: KnownTypes, coder: Coder) -> int:
 
 
 @kernel_with_gil
-def encode_rows(
+def _encode_rows(
     baskets: int, start: int, stop: int, coder: Coder, known: KnownTypes, offsets: Int64s, codes: Int32s
-) -> int:
-    """Write the codes of the rows from `start` to `stop`. Return `stop`, or the first row that cannot be read."""
+) -> bool:
+    """Write the codes of the rows from `start` to `stop`. False if one cannot be read."""
     for row in range(start, stop):
         basket, first, code = _item(baskets, row, known), offsets[row], 0
         _retain(basket)
@@ -183,8 +237,8 @@ def encode_rows(
             code = _code_of(item, known, coder) if item else -1
             if code < 0:
                 break
-            codes[np.uint64(first + position)] = code
+            codes[unsigned(first + position)] = code
         _release(basket)
         if code < 0:
-            return row
-    return stop
+            return False
+    return True

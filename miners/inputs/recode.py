@@ -3,7 +3,7 @@
 import numpy as np
 
 from miners.runtime.arrays import Int32s, Int64s
-from miners.runtime.intrinsics import lowest_bit
+from miners.runtime.intrinsics import lowest_bit, unsigned
 from miners.runtime.jit import helper, kernel
 from miners.runtime.sorting import sort_range
 
@@ -16,7 +16,7 @@ _BEYOND_ALL_CODES = 2**31 - 1
 def count_rows_per_item(offsets: Int64s, codes: Int32s, last_row: Int32s, counts: Int32s) -> None:
     """A repeated item counts once. Both arrays start as zeros, and are indexed by code + 1, with padding at 0."""
     for row in range(1, len(offsets)):
-        for entry in range(np.uint64(offsets[row - 1]), np.uint64(offsets[row])):
+        for entry in range(unsigned(offsets[row - 1]), unsigned(offsets[row])):
             slot = np.uint32(max(codes[entry] + 1, 0))
             counts[slot] += last_row[slot] != row
             last_row[slot] = row
@@ -26,15 +26,15 @@ def count_rows_per_item(offsets: Int64s, codes: Int32s, last_row: Int32s, counts
 def _place_by_rank(values: Int32s, length: int, items: Int32s, first: int) -> None:
     """Sort a few distinct values without a branch to mispredict: each goes after as many as are smaller."""
     for lane in range(_LANES):
-        values[np.uint64(length + lane)] = _BEYOND_ALL_CODES
+        values[unsigned(length + lane)] = _BEYOND_ALL_CODES
     for position in range(length):
         smaller = 0
         for block in range(0, length, _LANES):
             in_block = np.int32(0)
             for lane in range(_LANES):
-                in_block = np.int32(in_block + (values[np.uint64(block) + np.uint64(lane)] < values[position]))
+                in_block = np.int32(in_block + (values[unsigned(block) + unsigned(lane)] < values[position]))
             smaller += int(in_block)
-        items[np.uint64(first + smaller)] = values[position]
+        items[unsigned(first + smaller)] = values[position]
 
 
 @kernel
@@ -55,15 +55,15 @@ def recode_rows(
     for row in range(1, len(offsets)):
         # The 64 commonest items sort themselves in a word.
         commonest, n_rest = np.uint64(0), 0
-        for entry in range(np.uint64(offsets[row - 1]), np.uint64(offsets[row])):
+        for entry in range(unsigned(offsets[row - 1]), unsigned(offsets[row])):
             slot = np.uint32(max(codes[entry] + 1, 0))
             code = new_codes[slot]
-            commonest |= np.uint64(np.uint32(code) < 64) << np.uint64(code & 63)
-            rest[np.uint64(n_rest)] = code
-            n_rest += (code >= 64) & (last_row[slot] != row)
+            commonest |= np.uint64(unsigned(code) < 64) << np.uint64(code & 63)
+            rest[unsigned(n_rest)] = code
+            n_rest += int((code >= 64) & (last_row[slot] != row))
             last_row[slot] = row
         while commonest:
-            items[np.uint64(end)] = lowest_bit(commonest)
+            items[unsigned(end)] = lowest_bit(commonest)
             commonest &= commonest - np.uint64(1)
             end += 1
         if n_rest > _MOST_RANKED:
