@@ -15,6 +15,7 @@ SERVERS = {
     "uci": "https://archive.ics.uci.edu/ml/machine-learning-databases/",
     "fimi": "https://fimi.uantwerpen.be/data/",
 }
+UCI_ARCHIVES = "https://archive.ics.uci.edu/static/public/"  # UCI's newer addresses: a zip file for each set
 
 
 @dataclass(frozen=True)
@@ -23,11 +24,16 @@ class Entry:
     sha256: str
     credit: str
     columns: Sequence[Column] = ()  # none for a file of baskets in FIMI's form
+    archive: str | None = None  # the zip file under UCI_ARCHIVES that holds it too
 
     @property
     def address(self) -> str:
         server, rest = self.path.split("/", 1)
         return SERVERS[server] + rest
+
+    @property
+    def archive_address(self) -> str | None:
+        return self.archive and UCI_ARCHIVES + self.archive
 
 
 _UCI = "UCI Machine Learning Repository, CC BY 4.0"
@@ -47,12 +53,14 @@ CATALOGUE = {
             even_bins("class-size", 10),
             coded("rating", "1=low 2=medium 3=high"),
         ],
+        archive="100/teaching+assistant+evaluation.zip",
     ),
     "bridges": Entry(
         "uci/bridges/bridges.data.version2",
         "0325317228d4e267c272ffa201ba6ae1896d7415af49dc16ddb426c45750b012",
         f"Yoram Reich and Steven Fenves; {_UCI}",
         plain("id river location erected purpose length lanes clear-g through-or-deck material span rel-l type"),
+        archive="18/pittsburgh+bridges.zip",
     ),
     "zoo": Entry(
         "uci/zoo/zoo.data",
@@ -62,6 +70,7 @@ CATALOGUE = {
             "animal hair feathers eggs milk airborne aquatic predator toothed backbone breathes venomous fins legs "
             "tail domestic catsize type"
         ),
+        archive="111/zoo.zip",
     ),
     "flags": Entry(
         "uci/flags/flag.data",
@@ -76,6 +85,7 @@ CATALOGUE = {
                 "crosses saltires quarters sunstars crescent triangle icon animate text top-left bottom-right"
             ),
         ],
+        archive="40/flags.zip",
     ),
     "mushroom": Entry(
         "uci/mushroom/agaricus-lepiota.data",
@@ -106,6 +116,7 @@ CATALOGUE = {
             coded("population", "a=abundant c=clustered n=numerous s=scattered v=several y=solitary"),
             coded("habitat", "d=woods g=grasses l=leaves m=meadows p=paths u=urban w=waste"),
         ],
+        archive="73/mushroom.zip",
     ),
     "soybean-large": Entry(
         "uci/soybean/soybean-large.data",
@@ -118,6 +129,7 @@ CATALOGUE = {
             "mycelium internal-discolor sclerotia fruit-pods fruit-spots seed mold-growth seed-discolor seed-size "
             "shriveling roots"
         ),
+        archive="90/soybean+large.zip",
     ),
     "adult": Entry(
         "uci/adult/adult.data",
@@ -136,6 +148,7 @@ CATALOGUE = {
             Column("native-country"),
             Column("income", {"<=50K": "up-to-50K", ">50K": "over-50K"}.__getitem__),
         ],
+        archive="2/adult.zip",
     ),
     "chess": Entry("fimi/chess.dat", "a12ea887df58a396709430af5bf0a9a32d1f6eba8e7c13dd41f28b98572c5db2", _BAYARDO),
     "connect": Entry("fimi/connect.dat", "4af29e7a6e3dc9da6698ddd6440d619a76450623ee2166c011e317c58291fd8a", _BAYARDO),

@@ -1,7 +1,11 @@
 """Getting the catalogue's files, from their servers or a mirror, checked against their hashes."""
 
+import contextlib
 import hashlib
+import io
 import os
+import zipfile
+import zlib
 from http import HTTPStatus
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -25,6 +29,10 @@ class Unreachable(MinersError):
         )
 
 
+class _ServerError(Exception):
+    """What one server did in place of sending the file, such as "answered 404"."""
+
+
 def fetch(name: str) -> Path:
     """The path of a catalogue set's file, which is downloaded unless the cache or a mirror folder has it.
 
@@ -43,7 +51,19 @@ def fetch(name: str) -> Path:
     cached.unlink(missing_ok=True)
     if is_folder:
         raise Unreachable.because(entry, f"it is not in the mirror {mirror}")
-    return _download(entry, f"{mirror.rstrip('/')}/{entry.path}" if mirror else entry.address)
+    urls = [f"{mirror.rstrip('/')}/{entry.path}"] if mirror else [entry.address, entry.archive_address]
+    failures = []
+    for url in filter(None, urls):
+        try:
+            return _download(entry, url)
+        except _ServerError as failure:
+            failures.append(f"{_host(url)} {failure}" + (" for its zip file" if url == entry.archive_address else ""))
+    raise Unreachable.because(entry, ", and ".join(failures))
+
+
+def _host(url: str) -> str:
+    """Without a password that the address may hold."""
+    return urlsplit(url).netloc.rpartition("@")[2]
 
 
 def _cache_folder() -> Path:
@@ -66,10 +86,11 @@ def _download(entry: Entry, url: str) -> Path:
             pooch.HTTPDownloader(progressbar=progress.is_shown(), timeout=TIMEOUTS)(url, draft, store)
         except requests.RequestException as error:
             if cause := _lasting_cause(error):  # Pooch would try again, and the wait would add up
-                raise Unreachable.because(entry, f"{host} {cause}") from error
+                raise _ServerError(cause) from error
             raise
+        if url == entry.archive_address:
+            _unzip_in_place(Path(draft), Path(entry.path).name)
 
-    host = urlsplit(url).netloc.rpartition("@")[2]
     pooch.get_logger().setLevel("WARNING")
     store = pooch.Pooch(_cache_folder(), "", {entry.path: entry.sha256}, {entry.path: url}, retry_if_failed=RETRIES)
     try:
@@ -80,7 +101,16 @@ def _download(entry: Entry, url: str) -> Path:
         failure = "broke off"
     except ValueError:
         failure = "sent a file with the wrong SHA-256"
-    raise Unreachable.because(entry, f"{host} {failure} on the last of {RETRIES + 1} tries")
+    raise _ServerError(f"{failure} on the last of {RETRIES + 1} tries")
+
+
+def _unzip_in_place(file: Path, member: str) -> None:
+    """Leave the member for the check of the hash. What is no such archive stays, and fails that check."""
+    with (
+        contextlib.suppress(zipfile.BadZipFile, zlib.error, KeyError),
+        zipfile.ZipFile(io.BytesIO(file.read_bytes())) as archive,
+    ):
+        file.write_bytes(archive.read({Path(name).name: name for name in archive.namelist()}[member]))
 
 
 def _lasting_cause(error: Exception) -> str | None:

@@ -1,7 +1,9 @@
 import hashlib
 import http.server
+import io
 import socket
 import threading
+import zipfile
 
 import pytest
 
@@ -68,6 +70,44 @@ def test_without_a_mirror_the_entry_s_own_address_is_used(server, monkeypatch):
     server.answers = [WHOLE]
     datasets.fetch("tiny")
     assert server.paths == ["/data/tiny.dat"]
+
+
+def zipped(name, content):
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("Index", "other files")
+        archive.writestr(name, content)
+    return 200, buffer.getvalue(), len(buffer.getvalue())
+
+
+@pytest.fixture
+def uci(server, monkeypatch):
+    """The loopback server in the place of both of UCI's addresses, and an entry `small` that it serves."""
+    entry = catalogue.Entry("uci/small/small.data", hashlib.sha256(CONTENT).hexdigest(), "", archive="7/small.zip")
+    monkeypatch.setitem(catalogue.CATALOGUE, "small", entry)
+    monkeypatch.setitem(catalogue.SERVERS, "uci", server.url + "old/")
+    monkeypatch.setattr(catalogue, "UCI_ARCHIVES", server.url + "new/")
+    monkeypatch.delenv("MINERS_MIRROR")
+    return server
+
+
+@pytest.mark.parametrize("member", ["small.data", "small/small.data"])
+@pytest.mark.parametrize("failures", [[(404, b"", 0)], [LOGIN_PAGE] * 3])
+def test_uci_s_newer_address_is_tried_when_the_old_one_fails(uci, failures, member):
+    uci.answers = [*failures, zipped(member, CONTENT)]
+    assert datasets.fetch("small").read_bytes() == CONTENT
+    assert uci.paths == ["/old/small/small.data"] * len(failures) + ["/new/7/small.zip"]
+
+
+@pytest.mark.parametrize("answer", [zipped("small.data", b"1\n"), zipped("other.data", CONTENT), LOGIN_PAGE])
+def test_an_archive_without_the_right_file_is_not_trusted(uci, cache, answer):
+    uci.answers = [(404, b"", 0), *[answer] * 3]
+    with pytest.raises(datasets.Unreachable, match=r"answered 404, and .* wrong SHA-256.* zip file"):
+        datasets.fetch("small")
+    assert files_in(cache) == []
+
+
+def test_every_uci_set_has_both_addresses():
+    assert all(bool(entry.archive) == entry.path.startswith("uci/") for entry in catalogue.CATALOGUE.values())
 
 
 @pytest.mark.parametrize("failures", [[BAD_GATEWAY, LOGIN_PAGE], [HALF]])
