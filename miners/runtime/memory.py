@@ -11,7 +11,11 @@ ITEMSET_WAYS_OUT = "raise min_support or min_count, set max_len, mine closed or 
 
 _ALWAYS_FITS = 16_000_000  # below this, asking the system would cost more than the work
 _CGROUP_ROOT = Path("/sys/fs/cgroup")
-_CGROUP_FILES = [("", "memory.max"), ("memory", "memory.limit_in_bytes")]  # versions 2 and 1
+# For versions 2 and 1: the folder, the files with the limit and the usage, and how memory.stat prefixes its totals.
+_CGROUP_FILES = [
+    ("", "memory.max", "memory.current", ""),
+    ("memory", "memory.limit_in_bytes", "memory.usage_in_bytes", "total_"),
+]
 
 
 def budget() -> int:
@@ -20,23 +24,27 @@ def budget() -> int:
         return chosen
     import psutil
 
-    left_in_container = [limit - psutil.Process().memory_info().rss for limit in _container_limits()]
-    return max(_ALWAYS_FITS, min([psutil.virtual_memory().available, *left_in_container]) // 2)
+    return max(_ALWAYS_FITS, min([psutil.virtual_memory().available, *_left_in_containers()]) // 2)
 
 
-def _container_limits() -> list[int]:
-    """The memory limits of this process's control group and of the groups above it."""
+def _left_in_containers() -> list[int]:
+    """What all their processes leave free in this process's control group, and in each limited group above it."""
     groups = {Path()}
     with contextlib.suppress(OSError):
         for line in Path("/proc/self/cgroup").read_text().splitlines():
             own = Path(line.split(":", 2)[2].lstrip("/"))
             groups |= {own, *own.parents}
-    limits = []
+    left = []
     for group in groups:
-        for controller, name in _CGROUP_FILES:
-            with contextlib.suppress(OSError, ValueError):  # no such group, or "max"
-                limits.append(int((_CGROUP_ROOT / controller / group / name).read_text()))
-    return limits
+        for controller, limit_file, usage_file, prefix in _CGROUP_FILES:
+            with contextlib.suppress(OSError, ValueError):  # no such group, or the limit "max"
+                folder = _CGROUP_ROOT / controller / group
+                left.append(int((folder / limit_file).read_text()))
+                left[-1] -= int((folder / usage_file).read_text())
+                stat = dict(map(str.split, (folder / "memory.stat").read_text().splitlines()))
+                # Cached files count as used, but give way.
+                left[-1] += sum(int(stat.get(f"{prefix}{age}_file", 0)) for age in ("active", "inactive"))
+    return left
 
 
 class Budget:

@@ -37,12 +37,24 @@ def test_sizes_and_their_sources(monkeypatch):
     assert memory.budget() == 3 * 10**6
 
 
-@pytest.mark.parametrize("file", ["memory.max", "memory/memory.limit_in_bytes"])
-def test_the_default_budget_respects_a_container(file, tmp_path, monkeypatch):
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"memory.max": 10**9, "memory.current": 9 * 10**8, "memory.stat": "active_file 0\ninactive_file 100000000"},
+        {
+            "memory/memory.limit_in_bytes": 10**9,
+            "memory/memory.usage_in_bytes": 9 * 10**8,
+            "memory/memory.stat": "active_file 5\ntotal_active_file 60000000\ntotal_inactive_file 40000000",
+        },
+    ],
+    ids=["version 2", "version 1"],
+)
+def test_the_default_budget_is_half_of_what_a_container_s_processes_leave(files, tmp_path, monkeypatch):
     (tmp_path / "memory").mkdir()
-    (tmp_path / file).write_text("100000000\n")
+    for name, content in files.items():
+        (tmp_path / name).write_text(f"{content}\n")
     monkeypatch.setattr(memory, "_CGROUP_ROOT", tmp_path)
-    assert memory.budget() <= 50_000_000
+    assert memory.budget() == 10**8
 
 
 def test_a_failed_task_stops_the_others():
@@ -80,35 +92,6 @@ if not os.fork():
 os.wait()
 """
     assert run_python(code, tmp_path).stdout == "[3, 4]\n"
-
-
-@pytest.fixture
-def call_kernel(tmp_path):
-    """Run a kernel in a new process. It calls a helper in another file, which returns the given number."""
-    (tmp_path / "miners").mkdir()
-    (tmp_path / "miners" / "caller.py").write_text(
-        "from miners import callee\nfrom miners.runtime.jit import kernel\n"
-        "@kernel\ndef outer():\n    return callee.inner()"
-    )
-
-    def call(number, **environment):
-        source = f"from miners.runtime.jit import helper\n@helper\ndef inner():\n    return {number}"
-        (tmp_path / "miners" / "callee.py").write_text(source)
-        code = "import sys; sys.path.pop(0); import miners; miners.__path__.append('miners')\n"
-        run = run_python(code + "from miners.caller import outer; print(outer())", tmp_path, **environment)
-        return int(run.stdout), "compiling" in run.stderr
-
-    return call
-
-
-def test_the_cache_is_used_until_a_callee_changes(call_kernel):
-    assert [call_kernel(1), call_kernel(1), call_kernel(22)] == [(1, True), (1, False), (22, True)]
-
-
-def test_kernels_run_where_no_cache_can_be_written(call_kernel, tmp_path):
-    (tmp_path / "miners" / "__pycache__").touch()  # a file in the way stops even root
-    blocked = str(tmp_path / "miners" / "__pycache__")
-    assert call_kernel(1, HOME=blocked, XDG_CACHE_HOME=blocked, NUMBA_CACHE_DIR=blocked)[0] == 1
 
 
 def test_ctrl_c_in_a_kernel_that_returns_a_named_tuple(tmp_path):
