@@ -8,13 +8,30 @@ ifneq ($(MINERS_MIRROR),)
 export MINERS_MIRROR
 endif
 
-.PHONY: reproduce test lint bench speed peers wheel-check clean
+.PHONY: reproduce test test-bounds test-generic test-uncompiled test-oldest lint bench speed peers wheel-check clean
 
 reproduce: $(VENV)/installed
 	$(BIN)/miners reproduce $(ARGS)
 
 test: $(VENV)/with-test $(VENV)/with-dask
 	$(BIN)/pytest $(ARGS)
+
+# The property-based tests, with every index of every kernel checked.
+test-bounds: $(VENV)/with-test $(VENV)/with-dask
+	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -m "hypothesis or contract" $(ARGS)
+
+# Compiled for a processor without BMI2 or wide vectors: the paths that every ARM machine takes.
+test-generic: $(VENV)/with-test $(VENV)/with-dask
+	NUMBA_CPU_NAME=generic $(BIN)/pytest -m contract $(ARGS)
+
+# Kernels as plain Python, and the lines of them that no such test reaches.
+test-uncompiled: $(VENV)/with-test $(VENV)/with-dask
+	NUMBA_DISABLE_JIT=1 $(BIN)/coverage run -m pytest -m uncompiled $(ARGS)
+	$(BIN)/python .ci/kernel_coverage.py
+
+# The oldest version of every dependency that pyproject.toml allows. The peers need newer ones, and are left out.
+test-oldest: build/oldest/installed
+	build/oldest/bin/pytest $(ARGS)
 
 # mypy and import-linter cannot follow the package-dir table, so they get links that are laid out as the package installs.
 lint: $(VENV)/with-lint $(VENV)/with-dask
@@ -48,4 +65,10 @@ $(VENV)/installed: pyproject.toml
 
 $(VENV)/with-%: $(VENV)/installed
 	$(BIN)/pip install --quiet --editable '.[$*]'
+	touch $@
+
+build/oldest/installed: pyproject.toml
+	$(PYTHON) -m venv --clear build/oldest
+	grep -oE '"[a-z0-9-]+(\[[a-z]+\])?>=[0-9.]+"' pyproject.toml | tr -d '"' | sed -E 's/(\[.*\])?>=/==/' > build/oldest/pins
+	build/oldest/bin/pip install --quiet --constraint build/oldest/pins --editable '.[test,dask]'
 	touch $@

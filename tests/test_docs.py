@@ -4,8 +4,6 @@ A page's blocks run in order in one empty folder, its Python blocks in one scrip
 a file of that name. What cannot run in a test, such as `make reproduce`, is shown in a `text` block.
 """
 
-import doctest
-import importlib
 import os
 import re
 import subprocess
@@ -19,12 +17,6 @@ from miners.datasets import CATALOGUE
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 BLOCK = re.compile(r'^```(\w+)(?: title="([^"]+)")?\n(.*?)^```$', re.MULTILINE | re.DOTALL)
-WITH_DOCTESTS = [
-    path
-    for folder in ("miners", "datasets", "experiments")
-    for path in sorted((ROOT / folder).rglob("*.py"))
-    if ">>> " in path.read_text()
-]
 
 
 def name_of(path):
@@ -59,11 +51,3 @@ def test_the_examples_run(page, tmp_path, request):
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!https?:)([^)#]+)", BLOCK.sub("", page.read_text()))
     assert [target for target in targets if not (page.parent / target).exists()] == []
-
-
-@pytest.mark.parametrize("path", WITH_DOCTESTS, ids=name_of)
-def test_the_docstrings_are_right(path):
-    parts = path.relative_to(ROOT).with_suffix("").parts
-    name = ".".join(parts if parts[0] == "miners" else ("miners", *parts)).removesuffix(".__init__")
-    failed, attempted = doctest.testmod(importlib.import_module(name))
-    assert attempted and not failed

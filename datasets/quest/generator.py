@@ -9,7 +9,7 @@ import numpy as np
 from numpy.random import Generator
 
 from miners.core.transactions import Transactions
-from miners.datasets.quest.kernels import NO_PATTERN, Patterns, Workspace, fill_patterns, fill_records
+from miners.datasets.quest.kernels import NO_PATTERN, CarryOver, Patterns, fill_patterns, fill_records
 from miners.datasets.quest.parameters import Quest, parse_quest
 from miners.errors import InputError
 from miners.runtime.arrays import Int32s, Int64s
@@ -102,7 +102,7 @@ def _draw_records(quest: Quest, random: Generator) -> Records:
     patterns = _draw_patterns(quest, for_patterns)
     lengths = _draw_lengths(quest.record_length, quest.items, quest.records, for_lengths)
     longest_pattern = np.diff(patterns.offsets).max()
-    space = Workspace(np.full(quest.items, -1, np.int32), np.empty(longest_pattern, np.int32), np.array([NO_PATTERN]))
+    space = CarryOver(np.full(quest.items, -1, np.int32), np.empty(longest_pattern, np.int32), np.array([NO_PATTERN]))
     room = _offsets(lengths + longest_pattern)
 
     def draw_block(span: tuple[int, int]) -> Int32s:

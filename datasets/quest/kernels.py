@@ -6,6 +6,7 @@ from numpy.random import Generator
 
 from miners.runtime.arrays import Floats, Int32s, Int64s
 from miners.runtime.jit import helper, kernel
+from miners.runtime.sorting import lower_bound
 
 NO_PATTERN = -1
 _REDRAWS = 100  # of an item that the pattern has already, before the next free item is taken
@@ -19,7 +20,7 @@ class Patterns(NamedTuple):
     corruption: Floats
 
 
-class Workspace(NamedTuple):
+class CarryOver(NamedTuple):
     """What is carried from one block of records to the next."""
 
     last_record: Int32s  # for each item, the latest record that holds it
@@ -29,13 +30,7 @@ class Workspace(NamedTuple):
 
 @helper
 def _draw_by_weight(cumulative_weights: Floats, uniform: float) -> int:
-    point = uniform * cumulative_weights[-1]
-    low, width = 0, len(cumulative_weights)
-    while width > 1:
-        half = width // 2
-        low += half if cumulative_weights[low + half - 1] <= point else 0
-        width -= half
-    return low
+    return lower_bound(cumulative_weights, 0, len(cumulative_weights), uniform * cumulative_weights[-1])
 
 
 @kernel
@@ -77,7 +72,7 @@ def _draw_corrupted(patterns: Patterns, pattern: int, drawn: Int32s, random: Gen
 
 
 @helper
-def _keep_new(space: Workspace, size: int, record: int) -> int:
+def _keep_new(space: CarryOver, size: int, record: int) -> int:
     """Keep the drawn items that the record lacks, and return their number."""
     kept = 0
     for slot in range(size):
@@ -89,7 +84,7 @@ def _keep_new(space: Workspace, size: int, record: int) -> int:
 
 @kernel
 def fill_records(
-    patterns: Patterns, space: Workspace, lengths: Int64s, start: int, stop: int, items: Int32s, random: Generator
+    patterns: Patterns, space: CarryOver, lengths: Int64s, start: int, stop: int, items: Int32s, random: Generator
 ) -> int:
     """Write records `start` to `stop` into `items` and return their total length.
 

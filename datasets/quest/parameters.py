@@ -69,7 +69,7 @@ def parse_quest(name: str) -> list[Quest]:
     """The parameters of each set that the name merges with `+`."""
     if not is_quest_name(name):
         raise InputError(f"{name!r} is not a QUEST name such as T10.I5.D1000.N500")
-    return [_parse_part(part) for part in name.upper().split("+")]
+    return [_parse_one(one) for one in name.upper().split("+")]
 
 
 def vary_quest(name: str, **changes: float) -> str:
@@ -79,7 +79,7 @@ def vary_quest(name: str, **changes: float) -> str:
     'T10.I5.D1000.N20+T10.I5.D1000.N500'
     """
     fields: dict[str, Any] = {_field(key): value for key, value in changes.items()}
-    return "+".join(str(dataclasses.replace(part, **fields)) for part in parse_quest(name))
+    return "+".join(str(dataclasses.replace(quest, **fields)) for quest in parse_quest(name))
 
 
 def _field(key: str) -> str:
@@ -89,9 +89,9 @@ def _field(key: str) -> str:
     return field
 
 
-def _parse_part(part: str) -> Quest:
-    terms = _TERM.findall(part)
+def _parse_one(name: str) -> Quest:
+    terms = _TERM.findall(name)
     fields: dict[str, Any] = {_field(letter): float(Decimal(text) * _MULTIPLES[unit]) for letter, text, unit in terms}
     if len(fields) < len(terms) or not {LETTERS[letter] for letter in "TID"} <= fields.keys():
-        raise InputError(f"a QUEST name needs T, I and D, and no letter twice: {part}")
+        raise InputError(f"a QUEST name needs T, I and D, and no letter twice: {name}")
     return Quest(**fields)

@@ -1,6 +1,6 @@
 """Sorting and searching inside kernels. Numba's own versions allocate and take a second each to compile."""
 
-from miners.runtime.arrays import Ints
+from miners.runtime.arrays import Floats, Ints
 from miners.runtime.intrinsics import unsigned
 from miners.runtime.jit import helper
 
@@ -20,7 +20,7 @@ def sort_range(values: Ints, start: int, stop: int) -> None:
 
 
 @helper
-def lower_bound(values: Ints, start: int, stop: int, wanted: int) -> int:
+def lower_bound(values: Ints | Floats, start: int, stop: int, wanted: float) -> int:
     """The first position in the ascending `values[start:stop]` that holds `wanted` or more; `stop` if none does.
 
     >>> lower_bound([2, 4, 4, 7], 0, 4, 4)

@@ -1,5 +1,7 @@
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import miners
 from miners import datasets
@@ -116,3 +118,24 @@ def test_planted_rules_have_the_stated_counts_and_leave_the_rest_alone():
 def test_impossible_plants(plant):
     with pytest.raises(InputError, match="Plant"):
         datasets.plant_rules("T5.I3.D100", [plant])
+
+
+@pytest.mark.uncompiled
+def test_generated_records_stay_as_they_were_released():
+    """Stored measurements name their data by its digest, compiled or not."""
+    assert datasets.generate("T5.I3.D200.N30.L50+T4.I2.D200.N40.L20.W1", seed=4).digest() == "c384602639961736"
+
+
+VALUES = st.sampled_from(["0", "1", "2", "7", "0.5", "1.5", "40", "0.01K", "", "-1", "x", "9" * 30])
+
+
+@given(st.fixed_dictionaries({}, optional=dict.fromkeys("TIDNLCMVWX", VALUES)), st.integers(-1, 3))
+def test_any_name_gives_its_records_or_a_clear_error(terms, seed):
+    terms = {"T": "3", "I": "2", "D": "9", "L": "20"} | dict(list(terms.items())[:3])
+    try:
+        data = datasets.generate(".".join(map("".join, terms.items())), seed)
+    except InputError as error:
+        assert "QUEST" in str(error) or "seed" in str(error)
+    else:
+        assert len(data) == float(terms["D"].replace("0.01K", "10"))
+        assert data.n_items <= float(terms.get("N", "1000").replace("0.01K", "10"))
