@@ -40,7 +40,7 @@ lint: $(VENV)/with-lint $(VENV)/with-dask
 	rm -rf build/linked/miners && mkdir -p build/linked/miners
 	cd build/linked/miners && ln -s ../../../miners/* ../../../datasets ../../../experiments .
 	cd build/linked && $(abspath $(BIN))/mypy --config-file ../../pyproject.toml -p miners
-	cd build/linked && $(abspath $(BIN))/lint-imports --config ../../pyproject.toml --no-cache
+	cd build/linked && $(abspath $(BIN))/lint-imports --no-logo --no-cache ../../pyproject.toml
 
 bench: $(VENV)/with-test
 	$(BIN)/pytest tests/benchmarks -o addopts=--import-mode=importlib $(ARGS)

@@ -8,6 +8,7 @@ from typing import Any, TypeVar, cast, get_args, get_origin, get_type_hints
 
 import numba
 import numpy as np
+from numba.extending import models, register_model
 
 from miners.runtime import compile_cache
 from miners.runtime.interrupts import with_signals_held
@@ -41,8 +42,18 @@ def helper(function: Function) -> Function:
     plain: Any = _as_python(function)
     if IS_COMPILED:
         plain.compiled = numba.njit(**_OPTIONS, _nrt=False, no_cpython_wrapper=True, forceinline=True)(function)
-        plain._numba_type_ = numba.typeof(plain.compiled)  # what a kernel that names it gets
+        plain._numba_type_ = _HelperType(plain.compiled)  # what a kernel that names it gets
     return cast(Function, plain)
+
+
+class _HelperType(numba.types.Dispatcher):  # type: ignore[misc]
+    """Numba would compile a helper again for each constant that it is called with."""
+
+    def get_call_type(self, context: Any, args: Any, kws: Any) -> Any:
+        return super().get_call_type(context, tuple(map(numba.types.unliteral, args)), kws)
+
+
+register_model(_HelperType)(models.OpaqueModel)
 
 
 def _compiled(function: Function, options: dict[str, Any]) -> Function:
