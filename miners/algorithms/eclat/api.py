@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from miners.algorithms.eclat.runner import Search
 from miners.algorithms.eclat.search import search_frequent
 from miners.core.itemsets import Itemsets
-from miners.core.query import Data, prepare
+from miners.core.query import Data, Query, prepare
 from miners.errors import InputError, TooLargeError
 from miners.runtime.arrays import Words
 from miners.structures.estimate import SizeWatch
@@ -41,8 +41,13 @@ def mine(
         from miners.algorithms.eclat.condensed import mine_condensed
 
         return mine_condensed(query, maximal=kind == "maximal")
-    collector = OutlineCollector(query, SizeWatch(query))
-    return collector.itemsets(Search(query, search_frequent).run(collector.collect))
+    return frequent_sets(query)
+
+
+def frequent_sets(query: Query, first_item: int = 0) -> Itemsets:
+    """The frequent sets whose largest item is `first_item` or a later one."""
+    collector = OutlineCollector(query, (lambda: None) if first_item else SizeWatch(query))
+    return collector.itemsets(Search(query, search_frequent).run(collector.collect, first_item))
 
 
 def count_itemsets(
@@ -61,7 +66,11 @@ def count_itemsets(
     >>> sum(count_itemsets([range(70)], min_count=1).values()) == 2**70 - 1
     True
     """
-    query = prepare(data, min_support, min_count, max_len, threads)
+    return count_frequent(prepare(data, min_support, min_count, max_len, threads), stop_above=stop_above)
+
+
+def count_frequent(query: Query, first_item: int = 0, stop_above: int | None = None) -> dict[int, int]:
+    """How many of `frequent_sets` there are of each length."""
     totals: Counter[int] = Counter()
     lock = threading.Lock()
 
@@ -72,5 +81,5 @@ def count_itemsets(
                 if stop_above is not None and totals.total() > stop_above:
                     raise TooLargeError(f"there are more than {stop_above:,} itemsets")
 
-    Search(query, search_frequent).run(add)
+    Search(query, search_frequent).run(add, first_item)
     return dict(sorted((+totals).items()))

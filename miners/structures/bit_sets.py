@@ -1,0 +1,124 @@
+"""Bit sets of rows: counting and intersecting them, and packing them down to some of their rows.
+
+Row r is bit r % 64 of word r // 64. Where equal rows were merged, `shifts` has a word for each word of a bit set, and
+a bit of word w stands for 2^shifts[w] rows. Otherwise `shifts` is empty.
+
+>>> tea, jam, no_shifts = np.array([0b110110], np.uint64), np.array([0b011100], np.uint64), np.empty(0, np.uint64)
+>>> count_common(tea, jam, no_shifts)
+2
+
+Of the four rows with tea, the second and the third have jam:
+
+>>> plan, packed = np.empty(PLAN_WORDS, np.uint64), np.empty(2, np.uint64)
+>>> plan_packing(tea, no_shifts, plan, no_shifts)
+1
+>>> pack(jam, tea, no_shifts, plan, packed)
+>>> f"{packed[0]:04b}"
+'0110'
+"""
+
+import numpy as np
+
+from miners.runtime.arrays import Words
+from miners.runtime.intrinsics import can_extract_bits, extract_bits, popcount, unsigned
+from miners.runtime.jit import helper
+
+PLAN_WORDS = 6  # for each word of the mask: which bits move right by 1, 2, 4, ... 32 places
+
+_ZERO, _ONE, _LAST_BIT = np.uint64(0), np.uint64(1), np.uint64(63)
+
+
+@helper
+def count_common(one: Words, other: Words, shifts: Words) -> int:
+    """The number of rows in both bit sets, over the length of `one`."""
+    count = 0
+    if len(shifts):
+        for word in range(unsigned(len(one))):
+            count += popcount(one[word] & other[word]) << np.int64(shifts[word])  # type: ignore[assignment]
+    else:
+        for word in range(unsigned(len(one))):
+            count += popcount(one[word] & other[word])
+    return count
+
+
+@helper
+def intersect(one: Words, other: Words, both: Words) -> None:
+    """Write the rows in both bit sets, over the length of `one`."""
+    for word in range(unsigned(len(one))):
+        both[word] = one[word] & other[word]
+
+
+@helper
+def packing_cost() -> int:
+    """What packing a word costs on this processor, in intersections of one word."""
+    return 4 if can_extract_bits() else 12
+
+
+@helper
+def plan_packing(mask: Words, shifts: Words, plan: Words, packed_shifts: Words) -> int:
+    """Prepare to `pack` any number of bit sets down to the rows of `mask`. Return the words that each will have.
+
+    `plan` needs PLAN_WORDS for each word of the mask. `packed_shifts` gets their shifts, and is as long as `shifts`.
+    """
+    n_bits = 0
+    for word in range(len(mask)):
+        if _begins_weight(shifts, word):
+            n_bits = (n_bits + 63) & ~63
+        first_word = n_bits >> 6
+        n_bits += popcount(mask[unsigned(word)])
+        if len(shifts):
+            last_word = max(first_word, (n_bits - 1) >> 6)
+            packed_shifts[unsigned(first_word)] = packed_shifts[unsigned(last_word)] = shifts[unsigned(word)]
+        if not can_extract_bits():
+            _plan_moves(mask[unsigned(word)], plan, PLAN_WORDS * word)
+    return (n_bits + 63) >> 6
+
+
+@helper
+def pack(bits: Words, mask: Words, shifts: Words, plan: Words, packed: Words) -> None:
+    """Write the bits that `mask` selects, side by side. It may overwrite one more word than `plan_packing` said."""
+    position, pending = _ZERO, _ZERO
+    for word in range(len(mask)):
+        if _begins_weight(shifts, word):
+            packed[position >> np.uint64(6)] = pending
+            position, pending = (position + _LAST_BIT) & ~_LAST_BIT, _ZERO
+        selected, offset = mask[unsigned(word)], position & _LAST_BIT
+        if can_extract_bits():
+            chosen = extract_bits(bits[unsigned(word)], selected)
+        else:
+            chosen = _move(bits[unsigned(word)] & selected, plan, PLAN_WORDS * word)
+        # The word is stored whether it is full or not, since a branch on that would be mispredicted.
+        pending |= chosen << offset
+        packed[position >> np.uint64(6)] = pending
+        size, overflow = np.uint64(popcount(selected)), chosen >> _ONE >> (_LAST_BIT - offset)
+        pending = overflow if offset + size > _LAST_BIT else pending
+        position += size
+    packed[position >> np.uint64(6)] = pending
+
+
+@helper
+def _begins_weight(shifts: Words, word: int) -> bool:
+    """Rows of different weights cannot share a word."""
+    return 0 < word < len(shifts) and shifts[unsigned(word)] != shifts[unsigned(word - 1)]
+
+
+@helper
+def _plan_moves(mask: np.uint64, plan: Words, first: int) -> None:
+    """A selected bit moves right by the number of gaps below it. Step s moves those where that number has bit s set."""
+    gaps = ~mask << _ONE
+    for step in range(PLAN_WORDS):
+        is_odd = gaps  # becomes the parity of the gaps up to each bit
+        for doubling in range(6):
+            is_odd ^= is_odd << np.uint64(1 << doubling)
+        moving = plan[unsigned(first + step)] = is_odd & mask
+        mask = mask ^ moving | moving >> np.uint64(1 << step)
+        gaps &= ~is_odd
+
+
+@helper
+def _move(bits: np.uint64, plan: Words, first: int) -> np.uint64:
+    """What x86's pext instruction does, for processors that lack it or run it slowly."""
+    for step in range(PLAN_WORDS):
+        moving = bits & plan[unsigned(first + step)]
+        bits = bits ^ moving | moving >> np.uint64(1 << step)
+    return bits

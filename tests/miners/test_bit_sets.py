@@ -1,0 +1,50 @@
+from itertools import combinations
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from miners.runtime.jit import kernel
+from miners.structures import bit_sets
+from miners.structures.pair_counts import add_pairs, first_cell
+
+pytestmark = [pytest.mark.uncompiled, pytest.mark.contract]
+
+words = st.integers(0, 2**64 - 1) | st.sampled_from([0, 2**64 - 1, 2**63, 2**32 - 1])
+
+
+@kernel
+def packed_counts(mask, one, other, shifts, plan, packed) -> tuple[int, int]:
+    """The rows that all three share, counted before and after packing."""
+    n_words = bit_sets.plan_packing(mask, shifts, plan, packed[2])
+    bit_sets.pack(one, mask, shifts, plan, packed[0])
+    bit_sets.pack(other, mask, shifts, plan, packed[1])
+    bit_sets.intersect(mask, one, packed[3])
+    after = bit_sets.count_common(packed[0, :n_words], packed[1], packed[2, : len(shifts)])
+    return bit_sets.count_common(other, packed[3], shifts), after
+
+
+@given(st.lists(st.tuples(words, words, words, st.integers(0, 2)), min_size=1, max_size=9), st.booleans())
+def test_packing_keeps_the_counts(columns, is_weighted):
+    mask, one, other, shifts = np.array(sorted(columns, key=lambda column: column[3]), np.uint64).T.copy()
+    expected = sum((a & b & c).bit_count() << shift * is_weighted for a, b, c, shift in columns)
+    plan, packed = np.empty(bit_sets.PLAN_WORDS * len(mask), np.uint64), np.full((4, len(mask) + 1), 7, np.uint64)
+    assert packed_counts(mask, one, other, shifts[: len(mask) * is_weighted], plan, packed) == (expected, expected)
+    assert bit_sets.packing_cost() > 1
+
+
+@given(words, words)
+def test_bits_are_extracted_without_the_instruction(bits, mask):
+    plan = np.empty(bit_sets.PLAN_WORDS, np.uint64)
+    bit_sets._plan_moves(np.uint64(mask), plan, 0)
+    selected = [bits >> bit & 1 for bit in range(64) if mask >> bit & 1]
+    assert bit_sets._move(np.uint64(bits & mask), plan, 0) == sum(bit << place for place, bit in enumerate(selected))
+
+
+def test_a_part_of_the_triangle_gets_its_pairs():
+    row, lowest, first = [3, 4, 6, 7], 3, 6
+    pairs = sorted((larger, smaller) for smaller, larger in combinations(range(lowest, 8), 2) if larger >= first)
+    cells = np.zeros(len(pairs), np.int32)
+    add_pairs(np.array(row, np.int32), 0, row.index(first), 4, lowest, first_cell(first - lowest), 5, cells)
+    assert cells.tolist() == [5 * (set(pair) <= set(row)) for pair in pairs]
