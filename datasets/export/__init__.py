@@ -7,15 +7,19 @@ from miners.errors import InputError
 
 FORMAT_VERSION = 1
 METADATA_KEY = b"miners"
-ITEM_COLUMNS = {"itemsets": ("itemsets",), "rules": ("antecedents", "consequents")}
+ITEM_COLUMNS = {"itemsets": ("itemsets",), "rules": ("antecedents", "consequents"), "transactions": ("items",)}
 
-_FORMATS = {".csv": "csv", ".jsonl": "jsonl", ".parquet": "parquet", ".dat": "fimi", ".fimi": "fimi", ".txt": "fimi"}
+_TABLES = {".csv": "csv", ".jsonl": "jsonl", ".parquet": "parquet"}
+_FIMI = dict.fromkeys([".dat", ".fimi", ".txt"], "fimi")
+_SHEET = {".xlsx": "xlsx"}
+_FORMATS = {"itemsets": _TABLES | _SHEET | _FIMI, "rules": _TABLES | _SHEET, "transactions": _TABLES | _FIMI}
 
 
 def format_of(path: str | os.PathLike[str], kind: str) -> str:
     """The format that the extension names, if it can hold this kind of content."""
-    known = {extension: format for extension, format in _FORMATS.items() if (kind, format) != ("rules", "fimi")}
-    extension = Path(path).suffix.lower()
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"expected the path of a file of {kind}, not {type(path).__name__}")
+    known, extension = _FORMATS[kind], Path(path).suffix.lower()
     if extension not in known:
         raise InputError(f"{path}: a file of {kind} must end in one of {', '.join(known)}")
     return known[extension]

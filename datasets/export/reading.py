@@ -1,6 +1,8 @@
 """Reading back what `write` made."""
 
+import codecs
 import contextlib
+import io
 import json
 import os
 from collections.abc import Iterator, Sequence
@@ -15,134 +17,164 @@ import pyarrow.json
 import pyarrow.parquet as pq
 
 from miners.core.itemsets import Itemsets
-from miners.datasets.export import FORMAT_VERSION, ITEM_COLUMNS, METADATA_KEY, format_of, text
-from miners.datasets.reading.cells import PLAIN_INTEGER
+from miners.datasets.export import FORMAT_VERSION, ITEM_COLUMNS, METADATA_KEY, fimi, format_of, text
+from miners.datasets.export.lines import Texts
 from miners.errors import InputError
 from miners.rules.measures import COUNT_COLUMNS, MEASURES
 from miners.rules.result import SPORADIC_KINDS, Rules
 from miners.runtime.memory import Budget
+from miners.thresholds import whole
 
 _BLOCK_BYTES = 1 << 24  # also the longest line
 _MEMORY_PER_TEXT_BYTE, _MEMORY_PER_PARQUET_VALUE = 8, 48
-_FIMI_LINE = r"^(?P<itemsets>.*)\((?P<count>\d+)\)$"
 
 
 def read_itemsets(path: str | os.PathLike[str], n_rows: int | None = None) -> Itemsets:
     """The itemsets in a file that `write` made. FIMI's form does not hold the data's `n_rows`, so give it."""
-    with _opened(path, "itemsets", ["count"]) as (table, metadata):
-        n_rows = n_rows or metadata.get("n_rows") or _rows_from_supports(table)
+    with _opened(path, "itemsets", ["count"], n_rows) as (table, n_rows):
         return Itemsets.from_sets(table["itemsets"], table["count"].to_numpy(), n_rows=n_rows)
 
 
-def read_rules(path: str | os.PathLike[str]) -> Rules:
+def read_rules(path: str | os.PathLike[str], n_rows: int | None = None) -> Rules:
     """The rules in a file that `write` made. The usual measures are computed afresh from the counts."""
-    with _opened(path, "rules", COUNT_COLUMNS) as (table, metadata):
+    with _opened(path, "rules", COUNT_COLUMNS, n_rows) as (table, n_rows):
         usual = {*ITEM_COLUMNS["rules"], *COUNT_COLUMNS, *MEASURES, "sporadic"}
-        is_perfect = pc.equal(table["sporadic"], SPORADIC_KINDS[True]) if "sporadic" in table.column_names else None
         return Rules.from_sets(
             table["antecedents"],
             table["consequents"],
             *(table[name].to_numpy() for name in COUNT_COLUMNS),
-            n_rows=metadata.get("n_rows") or _rows_from_supports(table),
-            perfectly_sporadic=None if is_perfect is None else is_perfect.to_numpy(),
+            n_rows=n_rows,
+            perfectly_sporadic=_perfectly_sporadic(table),
             extra={name: table[name].cast(pa.float64()).to_numpy() for name in table.column_names if name not in usual},
         )
 
 
 @contextlib.contextmanager
-def _opened(path: str | os.PathLike[str], kind: str, counts: Sequence[str]) -> Iterator[tuple[Any, dict[str, Any]]]:
-    """The file's table and metadata. Errors in the block are reported as faults of the file."""
-    file, format, sets = Path(path).expanduser(), format_of(path, kind), ITEM_COLUMNS[kind]
-    if not file.is_file():
+def _opened(
+    path: str | os.PathLike[str], kind: str, counts: Sequence[str], n_rows: int | None
+) -> Iterator[tuple[Any, int]]:
+    """The file's table, and the number of rows in its data. Errors in the block are reported as faults of the file."""
+    format, sets = format_of(path, kind), ITEM_COLUMNS[kind]
+    n_rows = None if n_rows is None else whole(n_rows, "n_rows")
+    if format == "xlsx":
+        raise InputError(f"{path}: a spreadsheet is for people, and cannot be read back; write .parquet too")
+    if not (file := Path(path).expanduser()).is_file():
         raise InputError(f"there is no file {path}")
     try:
         if format == "parquet":
-            table, metadata = _read_parquet(file)
+            table, stated_rows = _read_parquet(file)
         else:
             _require_room(file, file.stat().st_size * _MEMORY_PER_TEXT_BYTE)
-            table, metadata = _TEXT_READERS[format](file, sets), {}
+            table, stated_rows = _TEXT_READERS[format](file, sets), None
         if not table.num_rows:
             table = pa.table(
                 {name: pa.array([], pa.list_(pa.string()) if name in sets else "int64") for name in (*sets, *counts)}
             )
-        for name in (*sets, *counts):
-            if name not in table.column_names or table[name].null_count:
-                raise InputError(f"the column {name!r} is missing or has gaps")
-            if name in counts and not (pa.types.is_integer(table[name].type) and np.all(table[name].to_numpy() > 0)):
-                raise InputError(f"the column {name!r} must hold whole numbers above 0")
-        yield table, metadata
-    except ValueError as error:  # Arrow's and JSON's errors are of this kind too
-        raise InputError(f"{path} cannot be read as {kind}: {str(error).splitlines()[0]}") from None
+        table = _checked(table, sets, counts)
+        yield table, n_rows or stated_rows or _rows_from_supports(table, counts)
+    except (ValueError, OverflowError, RecursionError, pa.ArrowException, OSError) as error:
+        if isinstance(error, MemoryError) or getattr(error, "errno", None):  # Arrow's OSError without one is damage
+            raise
+        raise InputError(f"{path} cannot be read as {kind}: {str(error).strip().splitlines()[0]}") from None
+
+
+def _checked(table: Any, sets: Sequence[str], counts: Sequence[str]) -> Any:
+    """Check the columns' types. Whether the counts are possible is for `from_sets` to say."""
+    if len(set(table.column_names)) < table.num_columns:
+        raise InputError("two of its columns have the same name")
+    for name in (*sets, *counts):
+        if name not in table.column_names or table[name].null_count:
+            raise InputError(f"the column {name!r} is missing or has gaps")
+        if name in counts and not pa.types.is_integer(table[name].type):
+            raise InputError(f"the column {name!r} must hold whole numbers")
+    for name in sets:
+        plain = getattr(table[name].type, "storage_type", table[name].type)  # as in a frame that pandas wrote
+        if not hasattr(plain, "value_field") or pa.types.is_nested(plain.value_type):
+            raise InputError(f"the column {name!r} must hold lists of items")
+        table = table.drop_columns(name).append_column(name, table[name].cast(plain))
+        if pc.list_flatten(table[name]).null_count:
+            raise InputError(f"the column {name!r} has a missing item")
+    return table
+
+
+def _perfectly_sporadic(table: Any) -> Any:
+    if "sporadic" not in table.column_names:
+        return None
+    kinds = table["sporadic"].cast(pa.string())
+    if not set(kinds.unique().to_pylist()) <= set(SPORADIC_KINDS):
+        raise InputError(f"the column 'sporadic' must hold {' or '.join(SPORADIC_KINDS)}")
+    return pc.equal(kinds, SPORADIC_KINDS[True]).to_numpy()
 
 
 def _require_room(file: Path, needed: int) -> None:
     Budget().require(needed, f"reading {file}", "read it in parts with PyArrow")
 
 
-def _rows_from_supports(table: Any) -> int:
-    """Supports are written in full, so each gives the number of rows exactly."""
+def _rows_from_supports(table: Any, count_names: Sequence[str]) -> int:
+    """Supports are written in full, so any that is above 0 gives the number of rows exactly."""
     if not table.num_rows:
         return 0
-    if "support" not in table.column_names:
-        raise InputError("it does not say how many rows the data had; give n_rows")
-    counts, supports = table["count"].to_numpy(), table["support"].cast(pa.float64()).to_numpy()
-    n_rows = round(counts[0] / supports[0]) if 0 < supports[0] <= 1 else 1
-    if not np.allclose(counts / n_rows, supports, rtol=1e-12, atol=0):
-        raise InputError("its supports do not fit its counts, as happens when a spreadsheet rounds them")
-    return int(n_rows)
+    for name in count_names:
+        counts, support_name = table[name].to_numpy(), name.replace("count", "support")
+        if support_name in table.column_names and counts.any():
+            supports, largest = table[support_name].cast(pa.float64()).to_numpy(), counts.argmax()
+            n_rows = max(round(counts[largest] / supports[largest]), 1) if 1e-18 < supports[largest] <= 1 else 1
+            if not np.allclose(counts / n_rows, supports, rtol=1e-12, atol=0):
+                raise InputError("its supports do not fit its counts, as happens when a spreadsheet rounds them")
+            return int(n_rows)
+    raise InputError("it does not say how many rows the data had; give n_rows")
 
 
-def _read_parquet(file: Path) -> tuple[Any, dict[str, Any]]:
+def _read_parquet(file: Path) -> tuple[Any, int | None]:
     with pq.ParquetFile(file) as source:
         metadata = json.loads((source.metadata.metadata or {}).get(METADATA_KEY, "{}"))
+        if not isinstance(metadata, dict) or any(
+            type(metadata.get(key, 0)) is not int for key in ("version", "n_rows")
+        ):
+            raise InputError("its metadata is damaged")
         if metadata.get("version", 0) > FORMAT_VERSION:
             raise InputError(f"it has format version {metadata['version']}, from a later release")
         groups = map(source.metadata.row_group, range(source.num_row_groups))
         values = sum(group.column(column).num_values for group in groups for column in range(group.num_columns))
         _require_room(file, values * _MEMORY_PER_PARQUET_VALUE)
-        return source.read(), metadata
+        table = source.read()
+    index = [name for name in table.column_names if name.startswith("__index_level_")]  # of a frame that pandas wrote
+    return table.drop_columns(index), metadata.get("n_rows")
 
 
-def _parse_json_lines(source: Any, first_line: str | bytes, sets: Sequence[str]) -> Any:
-    # The labels' type is stated, or Arrow would turn the text "2024-01-01" into a time.
-    first = json.loads(first_line)
-    if not isinstance(first, dict) or not all(isinstance(first.get(name), list) for name in sets):
+def _parse_json_lines(lines: Any, sets: Sequence[str]) -> Any:
+    """From a buffer of UTF-8."""
+    first = json.loads(io.BufferedReader(pa.BufferReader(lines)).readline())
+    if not isinstance(first, dict) or not all(isinstance(first.get(name), list) and first[name] for name in sets):
         raise InputError(f"it needs lists of items under {' and '.join(sets)}")
+    if isinstance(first[sets[0]][0], float):  # a label may be infinite, which only Python's parser takes
+        return pa.Table.from_struct_array(pa.array(map(json.loads, filter(None, bytes(lines).splitlines()))))
+    # The labels' type is stated, or Arrow would turn the text "2024-01-01" into a time.
     schema = pa.schema({name: pa.infer_type([first[name]]) for name in sets})
-    return pa.json.read_json(source, pa.json.ReadOptions(block_size=_BLOCK_BYTES), pa.json.ParseOptions(schema))
+    options = pa.json.ReadOptions(block_size=_BLOCK_BYTES), pa.json.ParseOptions(schema)
+    return pa.json.read_json(pa.BufferReader(lines), *options)
 
 
 def _read_jsonl(file: Path, sets: Sequence[str]) -> Any:
-    with file.open("rb") as stream:
-        first_line = stream.readline()
-    return _parse_json_lines(file, first_line, sets) if first_line else pa.table({})
+    lines = file.read_bytes().removeprefix(codecs.BOM_UTF8).lstrip()
+    return _parse_json_lines(lines, sets) if lines else pa.table({})
 
 
 def _read_csv(file: Path, sets: Sequence[str]) -> Any:
     as_text = pa.csv.ConvertOptions(column_types=dict.fromkeys(sets, pa.large_string()))
     table = pa.csv.read_csv(file, pa.csv.ReadOptions(block_size=_BLOCK_BYTES), convert_options=as_text)
     for name in sets:
-        if name not in table.column_names:
-            raise InputError(f"it has no column {name!r}")
+        if table.column_names.count(name) != 1:
+            raise InputError(f"it has no column {name!r}, or several")
         if table.num_rows:
-            lines = text.concatenate(f'{{"{name}": ', table[name].combine_chunks(), "}\n")
-            parsed = _parse_json_lines(pa.BufferReader(text.as_bytes(lines)), lines[0].as_py(), [name])
+            lines = Texts.of(text.concatenate(f'{{"{name}": ', table[name].combine_chunks(), "}\n"))
+            parsed = _parse_json_lines(lines.characters[: lines.starts[-1]], [name])
             table = table.drop_columns(name).append_column(name, parsed[name])
-    return table
+    return table.drop_columns([""] if "" in table.column_names else [])  # the index of a frame that pandas wrote
 
 
 def _read_fimi(file: Path, sets: Sequence[str]) -> Any:
-    lines = pc.utf8_trim_whitespace(pc.split_pattern(text.strings([file.read_text("utf-8")]), "\n").values)
-    parts = pc.extract_regex(lines, _FIMI_LINE)
-    if (wrong := pc.index(pc.and_(parts.is_null(), pc.not_equal(lines, "")), True).as_py()) >= 0:
-        raise InputError(f"line {wrong + 1} is not of the form `1 2 3 (count)`")
-    items, counts = parts.drop_null().flatten()
-    items = pc.utf8_trim_whitespace(items)
-    table = pa.table({"itemsets": pc.utf8_split_whitespace(items), "count": counts.cast(pa.int64())})
-    table = table.filter(pc.not_equal(items, ""))  # other programs list the empty set
-    if pc.all(pc.match_substring_regex(pc.list_flatten(table["itemsets"]).unique(), PLAIN_INTEGER)).as_py():
-        table = table.set_column(0, "itemsets", table["itemsets"].cast(pa.list_(pa.int64())))
-    return table
+    return pa.table(list(fimi.parse_itemsets(file)), ["itemsets", "count"])
 
 
 _TEXT_READERS = {"csv": _read_csv, "jsonl": _read_jsonl, "fimi": _read_fimi}

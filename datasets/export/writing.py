@@ -1,31 +1,19 @@
-"""Streaming itemsets, rules and transactions to a file."""
+"""Streaming itemsets, rules and transactions to a file. Each format's libraries are imported only if it is used."""
 
-import functools
-import json
 import os
-from collections.abc import Callable, Iterator
-from pathlib import Path
-from typing import Any
+import time
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
 
-import pyarrow as pa
+from miners.datasets.export import fimi, format_of
+from miners.datasets.files import Draft, check_writable, open_draft
+from miners.runtime.threads import thread_count
 
-from miners import labels as item_labels
-from miners.core import frames
-from miners.core.itemsets import Itemsets
-from miners.core.transactions import Transactions
-from miners.datasets.export import FORMAT_VERSION, METADATA_KEY, format_of, text
-from miners.datasets.files import atomic_write, check_writable
-from miners.errors import InputError
-from miners.rules.result import Rules
-from miners.runtime.progress import Progress
-from miners.runtime.threads import run_tasks, spans, thread_count, weighted_spans
+if TYPE_CHECKING:
+    from miners.datasets.export.batches import Content
 
-_ROWS_PER_BATCH = 1 << 15
-_ROWS_PER_ROW_GROUP = 1 << 17
-_ENTRIES_PER_ROW = 16  # what a basket counts as when batches are cut
-
-Content = Itemsets | Rules | Transactions
-Span = tuple[int, int]
+_SECONDS_BEFORE_FORECAST = 2.0  # asking a search for its size takes about a tenth of a second
+_FORECAST_SHARE = 0.5  # later lines may be shorter than the first, and a file that fits must not be refused
 
 
 def check_target(path: str | os.PathLike[str], kind: str) -> None:
@@ -34,74 +22,69 @@ def check_target(path: str | os.PathLike[str], kind: str) -> None:
     check_writable(path)
 
 
-def write(content: Content, path: str | os.PathLike[str], threads: int | None = None) -> None:
-    """Write a file whole or not at all, in the format of its extension: .csv, .jsonl, .parquet or .dat (FIMI).
+def write(content: "Content | Iterable[Content]", path: str | os.PathLike[str], threads: int | None = None) -> int:
+    """Write a file whole or not at all, as .csv, .jsonl, .parquet, .xlsx or .dat (FIMI). Returns its number of rows.
 
-    Memory stays at a few batches of rows. `read_itemsets`, `read_rules` and `read` take the files back.
+    `content` is Itemsets, Rules or Transactions, or an iterable of batches of one of them, which are written as they
+    come. A file that its disk cannot hold is refused before the disk is full.
     """
-    if not isinstance(content, Content):
-        raise InputError(f"write takes Itemsets, Rules or Transactions, not {type(content).__name__}")
-    kind = type(content).__name__.lower()
-    format = format_of(path, kind)
-    labels = item_labels.to_arrow(content.labels)
-    if not item_labels.arrow_keeps(content.labels) and len(labels.unique()) < len(labels):
-        raise InputError("labels of mixed types are written as text, and two of these have the same text")
-    table = functools.partial(_baskets, content, labels) if isinstance(content, Transactions) else content.to_arrow
-    with atomic_write(path) as draft:
-        if format == "parquet":
-            _write_parquet(draft, table, _cut(content, _ROWS_PER_ROW_GROUP), _metadata(content, kind))
-        else:
-            style = (text.BASKET_STYLES if kind == "transactions" else text.RESULT_STYLES)[format]
-            _write_text(draft, table, _cut(content, _ROWS_PER_BATCH), style, labels, thread_count(threads))
+    threads = thread_count(threads)
+    with open_draft(path) as draft:
+        if hasattr(content, "write_fimi") and format_of(path, "itemsets") == "fimi":
+            return _let_search_write(content, draft)
+        return _write_batches(content, draft, threads)
 
 
-def _baskets(data: Transactions, labels: Any, start: int, stop: int) -> Any:
-    offsets = data.offsets[start : stop + 1]
-    items = frames.list_array(offsets - offsets[0], data.items[offsets[0] : offsets[-1]], labels)
-    return pa.Table.from_arrays([items], ["items"])
+def _let_search_write(search: Any, draft: Draft) -> int:
+    """A search that makes FIMI's lines itself is spared the making of batches."""
+    forecast = _Forecast(search, draft)
+    sampled_lines = sampled_bytes = 0
+
+    def write_lines(lines: memoryview) -> None:
+        nonlocal sampled_lines, sampled_bytes
+        draft.write(lines)
+        sample = bytes(lines[:4096])
+        sampled_lines, sampled_bytes = sampled_lines + sample.count(b"\n"), sampled_bytes + len(sample)
+        forecast.check(sampled_bytes / (sampled_lines + 1))
+
+    return int(search.write_fimi(list(map(fimi.spell, search.labels)), write_lines))
 
 
-def _cut(content: Content, rows: int) -> list[Span]:
-    if isinstance(content, Transactions):
-        return weighted_spans(content.offsets, rows * _ENTRIES_PER_ROW)
-    return spans(len(content), rows)
+def _write_batches(content: "Content | Iterable[Content]", draft: Draft, threads: int) -> int:
+    from miners.datasets.export.batches import Batches
+
+    batches = Batches(content)
+    format = format_of(draft.path, batches.kind)
+    forecast = _Forecast(content, draft, batches.total)
+    batches.after_slice = lambda: forecast.check(draft.tell() / batches.n_written)
+    if format == "parquet":
+        from miners.datasets.export.parquet import write_parquet
+
+        write_parquet(batches, draft, threads)
+    elif format == "xlsx":
+        from miners.datasets.export.spreadsheet import write_spreadsheet
+
+        write_spreadsheet(batches, draft)
+    else:
+        from miners.datasets.export.text import write_text
+
+        write_text(batches, draft, format, threads)
+    return batches.n_written
 
 
-def _metadata(content: Content, kind: str) -> dict[str, Any]:
-    n_rows = len(content) if isinstance(content, Transactions) else int(content.n_rows)
-    return {"version": FORMAT_VERSION, "kind": kind, "n_rows": n_rows}
+class _Forecast:
+    """Refuses early a file that is sure to outgrow its disk, where the number of its rows can be told.
 
+    Otherwise the draft itself refuses, when the disk is nearly full.
+    """
 
-def _rounds(batches: list[Span], size: int) -> Iterator[list[Span]]:
-    """The batches, a few at a time, with progress."""
-    with Progress("writing", len(batches)) as progress:
-        for start, stop in spans(len(batches), size):
-            yield batches[start:stop]
-            progress.show(stop)
+    def __init__(self, content: Any, draft: Draft, n_rows: float | None = None) -> None:
+        self._content, self._draft, self._n_rows = content, draft, n_rows
+        self._due = time.monotonic() + (_SECONDS_BEFORE_FORECAST if n_rows is None else 0)
 
-
-def _write_parquet(path: Path, table: Callable[[int, int], Any], batches: list[Span], metadata: dict[str, Any]) -> None:
-    import pyarrow.parquet as pq
-
-    # Without Arrow's own schema, readers see plain lists of labels; many cannot read dictionaries inside lists.
-    with pq.ParquetWriter(path, table(0, 0).schema, store_schema=False, write_statistics=False) as writer:
-        writer.add_key_value_metadata({METADATA_KEY: json.dumps(metadata)})
-        for (span,) in _rounds(batches, 1):
-            writer.write_table(table(*span))
-
-
-def _write_text(
-    path: Path, table: Callable[[int, int], Any], batches: list[Span], style: text.Style, labels: Any, threads: int
-) -> None:
-    plain = [label if isinstance(label, int | float) else str(label) for label in labels.to_pylist()]
-    spelled = text.strings(list(map(style.spell, plain)))
-
-    def render(span: Span) -> Any:
-        (batch,) = table(*span).combine_chunks().to_batches()
-        return text.as_bytes(style.lines(batch, spelled))
-
-    with path.open("wb") as file:
-        if style.has_header:
-            file.write(",".join(table(0, 0).column_names).encode() + b"\n")
-        for some in _rounds(batches, threads):
-            file.writelines(run_tasks(render, some, threads))
+    def check(self, bytes_per_row: float) -> None:
+        if time.monotonic() >= self._due:
+            if self._n_rows is None:
+                self._n_rows = self._content.n_sets_at_least() if hasattr(self._content, "n_sets_at_least") else 0
+            self._draft.expect(_FORECAST_SHARE * bytes_per_row * self._n_rows)
+            self._due = time.monotonic() + _SECONDS_BEFORE_FORECAST

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import miners
 from miners import datasets
-from miners.datasets.export import writing
+from miners.datasets.export import parquet, text
 from miners.datasets.files import atomic_write
 from miners.errors import InputError
 
@@ -23,6 +23,9 @@ LABELS = {
     "dates": ["2024-01-01", "2024-01-02"],
     "integers": [-5, 0, 2**40],
     "floats": [0.5, 2.0],
+    "infinities": [float("inf"), 1.0, -float("inf")],
+    "words for no number": ["inf", "nan", "null", "NA", "None", "Infinity", "true"],
+    "booleans": [True, False],
 }
 each_format = pytest.mark.parametrize("extension", FORMATS)
 
@@ -58,8 +61,8 @@ def test_any_text_comes_back(tmp_path, labels, extension):
 
 @each_format
 def test_many_batches_give_the_frame_that_other_programs_see(tmp_path, monkeypatch, extension):
-    monkeypatch.setattr(writing, "_ROWS_PER_BATCH", 70)
-    monkeypatch.setattr(writing, "_ROWS_PER_ROW_GROUP", 70)
+    monkeypatch.setattr(text, "_SLICE_BYTES", 30_000)
+    monkeypatch.setattr(parquet, "_SLICE_BYTES", 30_000)
     rules, file = miners.mine(datasets.generate("T5.I3.D200.N12"), 0.05).rules(0.5), tmp_path / f"out{extension}"
     datasets.write(rules, file, threads=2)
     if extension == ".csv":
@@ -131,7 +134,7 @@ def test_transactions_come_back(tmp_path, extension, labels):
 
 @pytest.mark.parametrize("extension", [*FORMATS, ".dat"])
 def test_generated_data_comes_back_without_options(tmp_path, monkeypatch, extension):
-    monkeypatch.setattr(writing, "_ROWS_PER_BATCH", 5)
+    monkeypatch.setattr(text, "_SLICE_BYTES", 1000)
     data = datasets.generate("T5.I3.D200.N50")
     datasets.write(data, tmp_path / f"out{extension}")
     assert datasets.read(tmp_path / f"out{extension}").digest() == data.digest()
@@ -141,7 +144,7 @@ def test_generated_data_comes_back_without_options(tmp_path, monkeypatch, extens
     ("make", "name", "message"),
     [
         (lambda: sets_of(AWKWARD), "out.dat", "cannot hold the item 'nuts, salted'"),
-        (lambda: sets_of(AWKWARD).rules(1), "out.dat", "must end in one of .csv, .jsonl, .parquet$"),
+        (lambda: sets_of(AWKWARD).rules(1), "out.dat", "must end in one of .csv, .jsonl, .parquet, .xlsx$"),
         (lambda: miners.Transactions.from_baskets([["a|b"]]), "out.dat", "cannot hold"),
         (lambda: sets_of([1, "1"]), "out.csv", "same text"),
         (lambda: sets_of([1]).to_frame(), "out.csv", "not DataFrame"),

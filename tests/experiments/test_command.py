@@ -172,7 +172,7 @@ def test_a_result_too_large_is_refused_but_can_be_counted(run):
         ("itemsets shop.csv --min-count 1 --algorithm mine-closed --kind maximal", "contradicts"),
         ("itemsets shop.csv --min-count 1 --memory-budget lots", "memory size"),
         ("itemsets shop.csv --min-count 1 -o ./shop.csv", "would overwrite the data"),
-        ("itemsets shop.csv --min-count 1 -o out.xlsx", "must end in"),
+        ("itemsets shop.csv --min-count 1 -o out.xls", "must end in"),
         ("itemsets shop.csv --min-count 1 -o nowhere/out.csv", "no folder nowhere"),
         ("itemsets shop.csv --min-count 1 --scheduler local --kind closed", "--kind does not apply"),
         ("rules shop.csv --min-count 1 --sort luft", "no measure 'luft'"),
@@ -253,7 +253,7 @@ def test_standard_input_and_a_closed_pipe():
 def test_ctrl_c_while_writing_leaves_the_old_file(run, folder, monkeypatch):
     Path("out.csv").write_text("old")
     monkeypatch.setattr(
-        "miners.datasets.export.text.as_bytes", lambda _: signal.default_int_handler(signal.SIGINT, None)
+        "miners.datasets.files.Draft.write", lambda *_: signal.default_int_handler(signal.SIGINT, None)
     )
     run("rules shop.csv --min-count 1 -o out.csv --plot out.png", status=130)
     assert Path("out.csv").read_text() == "old"

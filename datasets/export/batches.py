@@ -1,0 +1,145 @@
+"""What is to be written, as a checked stream of small Arrow tables."""
+
+import collections
+import functools
+import itertools
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any, NamedTuple, TypeVar
+
+import pyarrow as pa
+
+from miners import labels as item_labels
+from miners.core import frames
+from miners.core.itemsets import Itemsets
+from miners.core.transactions import Transactions
+from miners.errors import InputError
+from miners.rules.result import Rules
+from miners.runtime.memory import Budget
+from miners.runtime.progress import Progress
+from miners.runtime.threads import spans, weighted_spans
+
+Content = Itemsets | Rules | Transactions
+Converted = TypeVar("Converted")
+
+_KINDS = {Itemsets: "itemsets", Rules: "rules", Transactions: "transactions"}
+_BYTES_PER_NUMBER = 24  # as text; in Arrow it is less
+_COPIES_PER_SLICE = 3  # its table, the texts that its lines are joined from, and the lines
+
+
+class Slice(NamedTuple):
+    """Some rows of a batch."""
+
+    table: Callable[[], Any]  # makes their Arrow table, on any thread
+    size: int
+    labels: Any  # an Arrow array that the codes in the table index; one object for as long as it serves
+
+
+class Batches:
+    """One result, or an iterable of batches of one. It can be gone through once.
+
+    The first batch is taken at once, since it says what the content is and which columns it has.
+    """
+
+    def __init__(self, content: Content | Iterable[Content]) -> None:
+        is_stream = isinstance(content, Iterable) and not isinstance(content, Content | str)
+        is_stream &= not hasattr(content, "columns")
+        batches: Iterator[Any] = iter(content) if is_stream else iter([content])  # type: ignore[arg-type]
+        first = next(batches, None)
+        if first is None and is_stream:
+            first = _empty_result_of(content)
+        self.kind = _kind(first)
+        self.n_rows = len(first) if isinstance(first, Transactions) else int(first.n_rows)
+        self.total = None if is_stream else len(first)
+        self.n_written = 0
+        self.after_slice: Callable[[], None] = lambda: None
+        self._labels = _arrow_labels(first)
+        self.schema = _table(first, self._labels, 0, 0).schema
+        self._batches = itertools.chain(iter([first]), batches)
+
+    def converted(self, convert: Callable[[Slice], Converted], slice_bytes: int, threads: int) -> Iterator[Converted]:
+        """`convert` of each slice, in order. Other threads work a few slices ahead of the caller."""
+        budget = Budget()
+        while threads > 1 and not budget.allows(4 * threads * _COPIES_PER_SLICE * slice_bytes):
+            threads //= 2  # most of the budget belongs to the search that makes the batches
+        with Progress("writing", self.total) as progress:
+            for size, result in _ahead(lambda rows: (rows.size, convert(rows)), self._slices(slice_bytes), threads):
+                self.n_written += size
+                yield result
+                self.after_slice()
+                progress.show(self.n_written)
+
+    def _slices(self, slice_bytes: int) -> Iterator[Slice]:
+        for batch in self._batches:
+            if _kind(batch) != self.kind:
+                raise InputError(f"a batch of {_kind(batch)} follows one of {self.kind}")
+            if len(batch):
+                labels = self._admit(batch)
+                for start, stop in _cut(batch, labels, len(self.schema), slice_bytes):
+                    yield Slice(functools.partial(_table, batch, labels, start, stop), stop - start, self._labels)
+
+    def _admit(self, batch: Content) -> Any:
+        """Check that a batch continues the earlier ones. Returns its labels."""
+        labels = _arrow_labels(batch)
+        if not isinstance(batch, Transactions) and batch.n_rows != self.n_rows:
+            raise InputError(f"the batches come from different data: of {self.n_rows:,} and of {batch.n_rows:,} rows")
+        if (names := _table(batch, labels, 0, 0).column_names) != self.schema.names:
+            raise InputError(f"the batches differ in their columns: {', '.join({*names} ^ {*self.schema.names})}")
+        if len(self._labels) and labels.type != self._labels.type:
+            raise InputError(f"the batches differ in the type of their labels: {self._labels.type} and {labels.type}")
+        if not labels.equals(self._labels[: len(labels)]):
+            self._labels = labels
+        return labels
+
+
+def _empty_result_of(search: Any) -> Itemsets:
+    if not hasattr(search, "n_rows"):
+        raise InputError("there is no batch to write, not even an empty one that would give the columns")
+    return Itemsets.from_levels([], search.labels, search.n_rows, min_count=1)
+
+
+def _kind(batch: object) -> str:
+    for content_type, kind in _KINDS.items():
+        if isinstance(batch, content_type):
+            return kind
+    raise InputError(f"write takes Itemsets, Rules or Transactions, or batches of one, not {type(batch).__name__}")
+
+
+def _arrow_labels(batch: Content) -> Any:
+    labels = item_labels.to_arrow(batch.labels) if isinstance(batch, Transactions) else batch.arrow_labels
+    if not item_labels.arrow_keeps(batch.labels) and len(labels.unique()) < len(labels):
+        raise InputError("labels of mixed types are written as text, and two of these have the same text")
+    return labels
+
+
+def _table(batch: Content, labels: Any, start: int, stop: int) -> Any:
+    if not isinstance(batch, Transactions):
+        return batch.to_arrow(start, stop)
+    offsets = batch.offsets[start : stop + 1]
+    items = frames.list_array(offsets - offsets[0], batch.items[offsets[0] : offsets[-1]], labels)
+    return pa.Table.from_arrays([items], ["items"])
+
+
+def _cut(batch: Content, labels: Any, n_columns: int, slice_bytes: int) -> list[tuple[int, int]]:
+    """Spans of rows that take about `slice_bytes` as text."""
+    item_bytes = 4 + labels.nbytes // max(len(labels), 1)
+    if isinstance(batch, Transactions):
+        return weighted_spans(batch.offsets, max(slice_bytes // item_bytes, 1))
+    sets = batch.table if isinstance(batch, Rules) else batch
+    row_bytes = n_columns * _BYTES_PER_NUMBER + item_bytes * len(sets.items) // len(sets.counts)
+    return spans(len(batch), max(slice_bytes // row_bytes, 1))
+
+
+def _ahead(work: Callable[[Slice], Converted], slices: Iterator[Slice], threads: int) -> Iterator[Converted]:
+    """`map(work, slices)` on threads. The calling thread draws the slices, so that Ctrl-C reaches their search."""
+    if threads == 1:
+        yield from map(work, slices)
+        return
+    pending: collections.deque[Future[Converted]] = collections.deque()
+    with ThreadPoolExecutor(threads, thread_name_prefix="miners-export") as pool:
+        for rows in slices:
+            pending.append(pool.submit(work, rows))
+            if len(pending) > threads:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
