@@ -15,8 +15,8 @@ import pyarrow.compute as pc
 
 from miners import labels as item_labels
 from miners.datasets.export import fimi
-from miners.datasets.export.lines import Texts, distinct_rows, join_lines
 from miners.datasets.export.batches import Batches, Slice
+from miners.datasets.export.lines import Texts, distinct_rows, join_lines
 from miners.datasets.files import Draft
 from miners.errors import InputError
 from miners.rules.measures import MEASURES
