@@ -252,9 +252,7 @@ def test_standard_input_and_a_closed_pipe():
 
 def test_ctrl_c_while_writing_leaves_the_old_file(run, folder, monkeypatch):
     Path("out.csv").write_text("old")
-    monkeypatch.setattr(
-        "miners.datasets.files.Draft.write", lambda *_: signal.default_int_handler(signal.SIGINT, None)
-    )
+    monkeypatch.setattr("miners.datasets.files.Draft.write", lambda *_: signal.default_int_handler(signal.SIGINT, None))
     run("rules shop.csv --min-count 1 -o out.csv --plot out.png", status=130)
     assert Path("out.csv").read_text() == "old"
     assert sorted(file.name for file in folder.iterdir()) == ["out.csv", "shop.csv"]
