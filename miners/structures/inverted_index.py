@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from miners.runtime.arrays import Int32s, Int64s, Words
+from miners.runtime.intrinsics import unsigned
 from miners.runtime.jit import kernel
 from miners.runtime.threads import run_tasks, weighted_spans
 
@@ -23,29 +24,38 @@ class InvertedIndex(NamedTuple):
 
 
 def build_index(offsets: Int64s, items: Int32s, item_counts: Int64s, n_bit_sets: int) -> InvertedIndex:
-    """Index the items that `item_counts` covers, which may be only the first ones."""
+    """Index the items that `item_counts` covers, which may be only the first ones.
+
+    The rows [0, 1], [0, 2] and [1], with a bit set for item 0 alone:
+
+    >>> index = build_index(np.array([0, 2, 4, 5]), np.array([0, 1, 0, 2, 1], np.int32), np.array([2, 2, 1]), 1)
+    >>> bin(index.bits[0, 0]), index.rows[index.starts[1] : index.starts[2]].tolist()
+    ('0b11', [0, 2])
+    """
     starts = np.zeros(len(item_counts) + 1, np.int64)
     np.cumsum(item_counts[n_bit_sets:], out=starts[n_bit_sets + 1 :])
     bits = np.zeros((n_bit_sets, (len(offsets) + 62) // 64), np.uint64)
     index = InvertedIndex(bits, starts, np.empty(starts[-1], np.int32))
-    cursors = starts[:-1].copy()
+    cursors, block = starts[:-1].copy(), np.zeros(n_bit_sets, np.uint64)
     tasks = weighted_spans(offsets, _ENTRIES_PER_CALL)
-    run_tasks(lambda task: _index_rows(offsets, items, *task, index, cursors), tasks, 1, "indexing")
+    run_tasks(lambda task: _index_rows(offsets, items, *task, index, cursors, block), tasks, 1, "indexing")
     return index
 
 
 @kernel
-def _index_rows(offsets: Int64s, items: Int32s, start: int, stop: int, index: InvertedIndex, cursors: Int64s) -> None:
+def _index_rows(
+    offsets: Int64s, items: Int32s, start: int, stop: int, index: InvertedIndex, cursors: Int64s, block: Words
+) -> None:
+    """`block` gathers 64 rows at a time, as the bit sets lie far apart in memory."""
     bits, rows = index.bits, index.rows
-    block = np.zeros(len(bits), np.uint64)  # 64 rows at a time, as the bit sets lie far apart in memory
     for row in range(start, stop):
         bit = np.uint64(1) << np.uint64(row & 63)
-        for entry in range(np.uint64(offsets[row]), np.uint64(offsets[row + 1])):
+        for entry in range(unsigned(offsets[row]), unsigned(offsets[row + 1])):
             item = np.uint32(items[entry])
             if item < len(block):
                 block[item] |= bit
             elif item < len(cursors):
-                rows[np.uint64(cursors[item])] = row
+                rows[unsigned(cursors[item])] = row
                 cursors[item] += 1
             else:
                 break

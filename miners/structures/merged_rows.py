@@ -3,6 +3,7 @@
 import numpy as np
 
 from miners.runtime.arrays import Words
+from miners.runtime.intrinsics import unsigned
 from miners.runtime.jit import helper, kernel
 
 
@@ -10,6 +11,11 @@ def merge_equal_rows(bits: Words) -> Words:
     """At most 64 bit sets over the distinct rows, and after them the shift of each word.
 
     A row that occurs 5 times gets one bit among the words of weight 1 and one among those of weight 4.
+    Here item 0 is in five rows, and item 1 in a sixth:
+
+    >>> first, second, shifts = merge_equal_rows(np.array([[0b011111], [0b100000]], np.uint64))
+    >>> [int((np.bitwise_count(bits) << shifts).sum()) for bits in (first, second)]
+    [5, 1]
     """
     rows = np.zeros((bits.shape[1], 64), np.uint64)
     rows[:, : len(bits)] = bits.T
@@ -28,7 +34,7 @@ def merge_equal_rows(bits: Words) -> Words:
 @helper
 def _swap_corners(block: Words, width: int, mask: int) -> None:
     for top in range(0, 64, 2 * width):
-        for row in range(np.uint64(top), np.uint64(top + width)):
+        for row in range(unsigned(top), unsigned(top + width)):
             difference = ((block[row] >> np.uint64(width)) ^ block[row + np.uint64(width)]) & np.uint64(mask)
             block[row] ^= difference << np.uint64(width)
             block[row + np.uint64(width)] ^= difference

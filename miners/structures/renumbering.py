@@ -27,7 +27,7 @@ def renumbered(data: Transactions, new_codes: Int32s, n_items: int) -> Transacti
     return Transactions(offsets, items, [], counts)
 
 
-class Ranking:
+class ItemRanking:
     """An order of the frequent items: `codes[rank]` is an item's code in the data. Their own order costs nothing."""
 
     def __init__(self, codes: Ints) -> None:

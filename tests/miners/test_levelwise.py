@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 import miners
 from miners.core.itemsets import Level, sorted_level
 from miners.structures.levelwise import counting, scanning
-from miners.structures.levelwise.counter import Counter
+from miners.structures.levelwise.counter import SupportCounter
 from miners.structures.levelwise.counting import count_sets
 from miners.structures.levelwise.driver import search
 from tests import naive
@@ -62,7 +62,7 @@ def test_the_cutting_of_the_work_changes_nothing(counter, larger, monkeypatch):
     monkeypatch.setattr(counting, "_ROWS_PER_CALL", 2_048)
     monkeypatch.setattr(counting, "_ENTRIES_PER_SWEEP", 500)
     monkeypatch.setattr(counting, "_SETS_PER_CALL", 300)
-    monkeypatch.setattr(scanning, "_ENTRIES_PER_PART", 20_000)
+    monkeypatch.setattr(scanning, "_ENTRIES_PER_BLOCK", 20_000)
     monkeypatch.setattr(scanning.HashTreeCounter, "batch", 3_000 + data.n_items**2 // 20)
     assert_same(miners.apriori(data, min_count=min_count, counting=counter, threads=3), expected)
 
@@ -104,7 +104,7 @@ def test_any_sets_can_be_counted(larger, length):
 def test_the_driver_needs_only_a_way_to_count(rows, min_count, lowest):
     data = miners.Transactions.from_baskets(rows)
 
-    class Naive(Counter):
+    class Naive(SupportCounter):
         batch = 3
 
         def count(self, sets):

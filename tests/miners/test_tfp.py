@@ -9,7 +9,8 @@ import miners
 from miners.algorithms.apriori_tfp import etfp
 from miners.algorithms.apriori_tfp.ptree import build_table
 from miners.runtime.memory import Budget
-from miners.structures.prefixes.trie import Rows, build_trie
+from miners.structures.distinct_rows import WeightedRows
+from miners.structures.prefixes.trie import build_trie
 from tests import naive
 
 LETTERS = "ABCDEx"
@@ -21,7 +22,7 @@ orders = st.sampled_from(["frequency", "label"])
 def table_of(records):
     """The P-tree table of words, in alphabetical item order."""
     items = np.array([LETTERS.index(letter) for record in records for letter in record], np.int32)
-    rows = Rows(np.cumsum([0, *map(len, records)]), items, np.ones(len(records), np.int32), len(LETTERS))
+    rows = WeightedRows(np.cumsum([0, *map(len, records)]), items, np.ones(len(records), np.int32), len(LETTERS))
     return build_table(build_trie(rows), rows)
 
 

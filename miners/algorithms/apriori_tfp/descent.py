@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from miners.algorithms.apriori_tfp.ptree import PTable
-from miners.algorithms.apriori_tfp.ttree import Tier, TTree, first_unmasked_child
+from miners.algorithms.apriori_tfp.ttree import TLevel, TTree, first_unmasked_child
 from miners.runtime.arrays import Bytes, Int32s, Int64s
-from miners.runtime.intrinsics import popcount, prefetch
+from miners.runtime.intrinsics import popcount, prefetch, unsigned
 from miners.runtime.jit import helper, kernel
 from miners.structures.prefixes.masks import (
     LANE_SHIFT,
@@ -30,7 +30,7 @@ from miners.structures.prefixes.trie import LOOK_AHEAD
 _STEPS_PER_CALL = 20_000_000
 
 
-class Target(NamedTuple):
+class CountedSets(NamedTuple):
     """What a pass counts: the sets of `shortest` to `longest` items in `tree`.
 
     The counts of a node's children start at its `slot`. Each node has whole vectors of them to itself, since a
@@ -43,7 +43,7 @@ class Target(NamedTuple):
     slot: Int64s
 
 
-class Scratch(NamedTuple):
+class DescentScratch(NamedTuple):
     """What one thread works in. The arrays by item are all zeros between uses."""
 
     counts: Int32s
@@ -76,7 +76,7 @@ def _tail_before(table: PTable, row: Index, top: int) -> tuple[np.uint64, np.uin
 
 @kernel
 def count_pairs(
-    table: PTable, top: int, stop: int, min_count: int, tally: Tally, pairs: Tier, counts: Int32s
+    table: PTable, top: int, stop: int, min_count: int, tally: Tally, pairs: TLevel, counts: Int32s
 ) -> tuple[int, int]:
     """Write the frequent pairs of some branches from `top` on. Returns the next branch and the number written.
 
@@ -105,7 +105,7 @@ def count_pairs(
 @helper
 def _reach_masked(tree: TTree, reached: Int32s, first: int, end: int, mask: np.uint64) -> int:
     """Append the children, for the items of `mask`, of `reached[first:end]`. Returns the new end."""
-    for position in range(np.uint64(first), np.uint64(end)):
+    for position in range(unsigned(first), unsigned(end)):
         node = np.uint32(reached[position])
         chosen, child = renumbered(mask, tree.child_mask[node]), tree.first_child[node]
         while True:
@@ -117,18 +117,20 @@ def _reach_masked(tree: TTree, reached: Int32s, first: int, end: int, mask: np.u
 
 
 @helper
-def _reach_unmasked(tree: TTree, scratch: Scratch, first: int, end: int, new_end: int) -> int:
-    for position in range(np.uint64(first), np.uint64(end)):
+def _reach_unmasked(tree: TTree, scratch: DescentScratch, first: int, end: int, new_end: int) -> int:
+    for position in range(unsigned(first), unsigned(end)):
         node = np.uint32(scratch.reached[position])
-        for child in range(np.uint64(first_unmasked_child(tree, node)), np.uint64(tree.first_child[node + ONE])):
-            scratch.reached[np.uint64(new_end)] = child
+        for child in range(unsigned(first_unmasked_child(tree, node)), unsigned(tree.first_child[node + ONE])):
+            scratch.reached[unsigned(new_end)] = child
             new_end += scratch.in_row[np.uint32(tree.item[child])]
     return new_end
 
 
 @helper
-def _count_masked(target: Target, scratch: Scratch, first: int, end: int, mask: np.uint64, amount: int) -> None:
-    for position in range(np.uint64(first), np.uint64(end)):
+def _count_masked(
+    target: CountedSets, scratch: DescentScratch, first: int, end: int, mask: np.uint64, amount: int
+) -> None:
+    for position in range(unsigned(first), unsigned(end)):
         node = np.uint32(scratch.reached[position])
         chosen, slot = renumbered(mask, target.tree.child_mask[node]), target.slot[node]
         while True:
@@ -139,18 +141,18 @@ def _count_masked(target: Target, scratch: Scratch, first: int, end: int, mask: 
 
 
 @helper
-def _count_unmasked(target: Target, scratch: Scratch, first: int, end: int, amount: int) -> None:
+def _count_unmasked(target: CountedSets, scratch: DescentScratch, first: int, end: int, amount: int) -> None:
     tree = target.tree
-    for position in range(np.uint64(first), np.uint64(end)):
+    for position in range(unsigned(first), unsigned(end)):
         node = np.uint32(scratch.reached[position])
         shift = target.slot[node] - tree.first_child[node]
         for child in range(first_unmasked_child(tree, node), tree.first_child[node + ONE]):
-            is_in_row = scratch.in_row[np.uint32(tree.item[np.uint64(child)])]
-            scratch.counts[np.uint64(child + shift)] += amount * is_in_row
+            is_in_row = scratch.in_row[np.uint32(tree.item[unsigned(child)])]
+            scratch.counts[unsigned(child + shift)] += amount * is_in_row
 
 
 @helper
-def _descend(target: Target, scratch: Scratch, top: int, mask: np.uint64, tail: Int32s, amount: int) -> int:
+def _descend(target: CountedSets, scratch: DescentScratch, top: int, mask: np.uint64, tail: Int32s, amount: int) -> int:
     """Add `amount` to the target's sets that are `top` and items of `mask` and `tail`. Returns the nodes reached."""
     scratch.reached[0], first, end = top, 0, 1
     for length in range(2, target.longest + 1):
@@ -167,7 +169,7 @@ def _descend(target: Target, scratch: Scratch, top: int, mask: np.uint64, tail: 
         new_end = _reach_masked(target.tree, scratch.reached, first, end, useful)
         if length == 2:  # a top node may have thousands of children, so look the row's items up in its array
             for item in tail:
-                scratch.reached[np.uint64(new_end)] = scratch.top_child[np.uint32(item)]
+                scratch.reached[unsigned(new_end)] = scratch.top_child[np.uint32(item)]
                 new_end += scratch.top_child[np.uint32(item)] != 0
         elif len(tail):
             new_end = _reach_unmasked(target.tree, scratch, first, end, new_end)
@@ -176,7 +178,9 @@ def _descend(target: Target, scratch: Scratch, top: int, mask: np.uint64, tail: 
 
 
 @helper
-def _count_branch(table: PTable, target: Target, scratch: Scratch, top: int, start: int, stop: int) -> tuple[int, int]:
+def _count_branch(
+    table: PTable, target: CountedSets, scratch: DescentScratch, top: int, start: int, stop: int
+) -> tuple[int, int]:
     """Descend with the rows `by_label[start:stop]` for a while. Returns where it stopped and the steps taken."""
     tree, steps, earlier = target.tree, 0, below(top)
     unmasked = range(first_unmasked_child(tree, top), tree.first_child[top + 1])
@@ -202,7 +206,9 @@ def _count_branch(table: PTable, target: Target, scratch: Scratch, top: int, sta
 
 
 @kernel
-def count_sets(table: PTable, target: Target, scratch: Scratch, top: int, start: int, stop: int) -> tuple[int, int]:
+def count_sets(
+    table: PTable, target: CountedSets, scratch: DescentScratch, top: int, start: int, stop: int
+) -> tuple[int, int]:
     """Work on the rows `by_label[start:stop]`, from branch `top` on, for a while. Returns where to go on."""
     steps = 0
     while start < stop and steps < _STEPS_PER_CALL:
@@ -224,10 +230,10 @@ def lay_out_counts(tree: TTree, first_counted: int, slot: Int64s) -> None:
 
 
 @kernel
-def add_counts(target: Target, counts: Int32s, totals: Int32s) -> None:
+def add_counts(target: CountedSets, counts: Int32s, totals: Int32s) -> None:
     """Add one thread's counts to `totals`, which has an entry for each of the tree's last nodes."""
     tree, first_counted = target.tree, len(target.tree.item) - len(totals)
     for position in range(len(totals)):
         node = first_counted + position
-        parent = np.uint32(tree.parent[np.uint64(node)])
-        totals[position] += counts[np.uint64(target.slot[parent] + node - tree.first_child[parent])]
+        parent = np.uint32(tree.parent[unsigned(node)])
+        totals[position] += counts[unsigned(target.slot[parent] + node - tree.first_child[parent])]

@@ -28,7 +28,9 @@ _SUBSET_LANES = np.array([sum(1 << s for s in range(LANES) if s & m == s) for m 
 def count_common_subsets(table: PTable, n_common: int, threads: int, budget: Budget) -> Int32s:
     """The count of each subset of the first `n_common` items, indexed by its bit mask. The empty set gets 0."""
     size = max(1 << n_common, LANES)
-    tasks = weighted_spans(_cumulative_subsets(table, n_common), _SUBSETS_PER_TASK)
+    work = np.zeros(len(table.mask) + 1, np.int64)
+    _add_up_subsets(table, n_common, work)
+    tasks = weighted_spans(work, _SUBSETS_PER_TASK)
     budget.require(4 * size, f"the counts of all subsets of {n_common} common items", "use method=3")
     threads = threads if budget.allows(4 * size * min(threads, len(tasks))) else 1
     counts = PerThread(lambda: np.zeros(size, np.int32))
@@ -48,17 +50,16 @@ def frequent_subsets(totals: Int32s, query: Query, budget: Budget) -> list[Level
     levels = []
     for length in range(1, len(sizes) + 1):
         chosen = masks[lengths == length]
-        levels.append(Level(_descending_items(chosen, length), totals[chosen]))
+        levels.append(Level(np.empty((len(chosen), length), np.int8), totals[chosen]))
+        _write_items(chosen, levels[-1].sets)
     return levels
 
 
 @kernel
-def _cumulative_subsets(table: PTable, n_common: int) -> Int64s:
-    work = np.zeros(len(table.mask) + 1, np.int64)
+def _add_up_subsets(table: PTable, n_common: int, work: Int64s) -> None:
     for row in range(len(table.mask)):
         own, inherited = table.mask[row] & below(n_common), table.mask[table.parent[row]] & below(n_common)
         work[row + 1] = work[row] + (1 << popcount(own)) - (1 << popcount(inherited))
-    return work
 
 
 @kernel
@@ -75,11 +76,9 @@ def _add_to_subsets(table: PTable, start: int, stop: int, n_common: int, totals:
 
 
 @kernel
-def _descending_items(masks: Int64s, length: int) -> Ints:
-    sets = np.empty((len(masks), length), np.int8)
+def _write_items(masks: Int64s, sets: Ints) -> None:
     for row in range(len(masks)):
         rest = np.uint64(masks[row])
-        for column in range(length - 1, -1, -1):
+        for column in range(sets.shape[1] - 1, -1, -1):
             sets[row, column] = lowest_bit(rest)
             rest &= rest - ONE
-    return sets

@@ -10,9 +10,9 @@ import numpy as np
 
 from miners.algorithms.apriori_tfp import etfp
 from miners.algorithms.apriori_tfp.ordering import ORDERS, ItemOrder
-from miners.algorithms.apriori_tfp.parts import common_parts
 from miners.algorithms.apriori_tfp.passes import Passes
 from miners.algorithms.apriori_tfp.ptree import build_table
+from miners.algorithms.apriori_tfp.second_tree import common_parts
 from miners.algorithms.apriori_tfp.ttree import CommonCheck
 from miners.core.itemsets import Itemsets, Level
 from miners.core.query import Data, Query, as_transactions, prepare

@@ -6,12 +6,12 @@ import numpy as np
 
 from miners import labels as item_labels
 from miners.core.query import Query
-from miners.structures.renumbering import Ranking
+from miners.structures.renumbering import ItemRanking
 
 ORDERS = ("frequency", "label")
 
 
-class ItemOrder(Ranking):
+class ItemOrder(ItemRanking):
     """The frequent items, of which the first `n_common` are common."""
 
     def __init__(self, query: Query, common_codes: Sequence[int], order: str) -> None:

@@ -5,8 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from miners.runtime.arrays import Int32s, Int64s, Words
+from miners.runtime.intrinsics import unsigned
 from miners.runtime.jit import kernel
-from miners.structures.prefixes.trie import Rows, Trie, label_range, label_starts, node_spans
+from miners.structures.distinct_rows import WeightedRows
+from miners.structures.prefixes.trie import Trie, label_range, label_starts, node_spans
 
 
 class PTable(NamedTuple):
@@ -25,7 +27,7 @@ class PTable(NamedTuple):
     by_label: Int32s
 
 
-def build_table(trie: Trie, rows: Rows) -> PTable:
+def build_table(trie: Trie, rows: WeightedRows) -> PTable:
     starts = label_starts(trie, rows)
     tail_starts = np.concatenate([[0], np.cumsum(trie.length - np.bitwise_count(trie.mask), dtype=np.int64)])
     tail_items, by_label = np.empty(tail_starts[-1], np.int32), np.empty(starts[-1], np.int32)
@@ -42,8 +44,8 @@ def _fill_rows(trie: Trie, items: Int32s, start: int, stop: int, table: PTable, 
         first, end = label_range(trie, items, row)
         for entry in range(first, end):
             item = np.uint32(items[entry])
-            table.by_label[np.uint64(cursors[item])] = row
+            table.by_label[unsigned(cursors[item])] = row
             cursors[item] += 1
         shift = np.int64(end) - table.tail_starts[row + 1]
         for place in range(table.tail_starts[row], table.tail_starts[row + 1]):
-            table.tail_items[np.uint64(place)] = items[np.uint64(place + shift)]
+            table.tail_items[unsigned(place)] = items[unsigned(place + shift)]

@@ -6,12 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from miners.runtime.arrays import Int32s, Int64s, Words
-from miners.runtime.intrinsics import lowest_bit, popcount
+from miners.runtime.intrinsics import lowest_bit, popcount, unsigned
 from miners.runtime.jit import helper, kernel
+from miners.runtime.sorting import lower_bound
 from miners.structures.prefixes.masks import MASK_ITEMS, ONE, Index, below, bit
 
 
-class Tier(NamedTuple):
+class TLevel(NamedTuple):
     """The nodes of one level in the canonical order: each one's item, and its parent's position in the level above."""
 
     item: Int32s
@@ -39,28 +40,28 @@ class CommonCheck(NamedTuple):
     min_count: int
 
 
-def link(tiers: Sequence[Tier]) -> TTree:
-    starts = np.cumsum([0, *(len(tier.item) for tier in tiers)]).tolist()
-    item = np.concatenate([tier.item for tier in tiers])
-    parent = np.concatenate([tier.parent + above for tier, above in zip(tiers, [0, *starts], strict=False)])
+def link(t_levels: Sequence[TLevel]) -> TTree:
+    starts = np.cumsum([0, *(len(t_level.item) for t_level in t_levels)]).tolist()
+    item = np.concatenate([t_level.item for t_level in t_levels])
+    parent = np.concatenate([t_level.parent + above for t_level, above in zip(t_levels, [0, *starts], strict=False)])
     tree = TTree(item, parent, np.zeros(len(item) + 1, np.int32), np.zeros(len(item), np.uint64))
     _find_children(tree, starts[1])
     return tree
 
 
-def top_tier(n_items: int) -> Tier:
-    return Tier(np.arange(n_items, dtype=np.int32), np.full(n_items, -1, np.int32))
+def top_level(n_items: int) -> TLevel:
+    return TLevel(np.arange(n_items, dtype=np.int32), np.full(n_items, -1, np.int32))
 
 
-def without_dead_ends(tiers: Sequence[Tier]) -> list[Tier]:
+def without_dead_ends(t_levels: Sequence[TLevel]) -> list[TLevel]:
     """Only the nodes on the way to the last level, which are all that later passes need. The top level stays."""
-    kept = [tiers[-1]]
-    for above in tiers[-2:0:-1]:
+    kept = [t_levels[-1]]
+    for above in t_levels[-2:0:-1]:
         item, parent = kept.pop()
         renumbered, used = np.empty((2, len(parent)), np.int32)
         used = used[: _renumber(parent, renumbered, used)]
-        kept += [Tier(item, renumbered), Tier(above.item.take(used), above.parent.take(used))]
-    return [tiers[0], *reversed(kept)]
+        kept += [TLevel(item, renumbered), TLevel(above.item.take(used), above.parent.take(used))]
+    return [t_levels[0], *reversed(kept)]
 
 
 @kernel
@@ -78,9 +79,11 @@ def _renumber(ascending: Int32s, ranks: Int32s, distinct: Int32s) -> int:
 def _find_children(tree: TTree, n_top: int) -> None:
     item, parent, first_child, child_mask = tree
     previous, mask = np.uint32(0), np.uint64(0)
-    for node in range(np.uint64(n_top), np.uint64(len(item))):
+    for node in range(unsigned(n_top), unsigned(len(item))):
         above = np.uint32(parent[node])
-        mask = mask * np.uint64(above == previous) | np.uint64(item[node] < MASK_ITEMS) << np.uint64(item[node] & 63)
+        mask = mask * np.uint64(above == previous) | np.uint64(item[node] < MASK_ITEMS) << np.uint64(
+            item[node] % MASK_ITEMS
+        )
         child_mask[above], first_child[above + ONE], previous = mask, node + ONE, above
     end = np.int32(n_top)
     for node in range(len(first_child)):
@@ -93,22 +96,13 @@ def first_unmasked_child(tree: TTree, node: Index) -> int:
 
 
 @helper
-def _seek(tree: TTree, low: int, high: int, item: int) -> int:
-    """The first of the siblings from `low` to `high` whose item is at least `item`."""
-    while low < high:
-        middle = (low + high) >> 1
-        low, high = (middle + 1, high) if tree.item[np.uint64(middle)] < item else (low, middle)
-    return low
-
-
-@helper
 def _child(tree: TTree, node: int, item: int) -> int:
     """The child for an item, or -1."""
     if item < MASK_ITEMS:
         mask = tree.child_mask[np.uint32(node)]
         return tree.first_child[np.uint32(node)] + popcount(mask & below(item)) if mask & bit(item) else -1
     end = tree.first_child[node + 1]
-    child = _seek(tree, first_unmasked_child(tree, node), end, item)
+    child = lower_bound(tree.item, first_unmasked_child(tree, node), end, item)
     return child if child < end and tree.item[child] == item else -1
 
 
@@ -117,13 +111,13 @@ def _keep_children_of(tree: TTree, node: int, items: Int32s, first: int, end: in
     """Keep those of the ascending unmasked `items[first:end]` that the node has children for. Returns their end."""
     child, children_end, kept = first_unmasked_child(tree, node), tree.first_child[node + 1], first
     is_search_quicker = children_end - child > 8 * (end - first)
-    for position in range(np.uint64(first), np.uint64(end)):
-        item = items[np.uint64(kept)] = items[position]
+    for position in range(unsigned(first), unsigned(end)):
+        item = items[unsigned(kept)] = items[position]
         if is_search_quicker:
-            child = _seek(tree, child, children_end, item)
-        while child < children_end and tree.item[np.uint64(child)] < item:
+            child = lower_bound(tree.item, child, children_end, item)
+        while child < children_end and tree.item[unsigned(child)] < item:
             child += 1
-        kept += child < children_end and tree.item[np.uint64(child)] == item
+        kept += child < children_end and tree.item[unsigned(child)] == item
     return kept
 
 
@@ -148,7 +142,7 @@ def _add_children(tree: TTree, node: int, path: Int32s, check: CommonCheck, item
     mask = tree.child_mask[parent] & below(path[length - 1])
     unmasked_first = end = first + popcount(mask)
     for sibling in range(first_unmasked_child(tree, parent), node):
-        items[np.uint64(end)] = tree.item[np.uint64(sibling)]
+        items[unsigned(end)] = tree.item[unsigned(sibling)]
         end += 1
     above = parent
     for omitted in range(length - 2, -1, -1):
@@ -163,7 +157,7 @@ def _add_children(tree: TTree, node: int, path: Int32s, check: CommonCheck, item
             subset = _child(tree, subset, path[depth])
             if subset < 0:  # it had no frequent children, and was dropped as a dead end
                 return first
-        mask &= tree.child_mask[np.uint64(subset)]
+        mask &= tree.child_mask[unsigned(subset)]
         end = _keep_children_of(tree, subset, items, unmasked_first, end)
     while mask:
         items[first] = lowest_bit(mask)
@@ -183,7 +177,7 @@ def add_up_siblings(tree: TTree, first: int, totals: Int64s) -> None:
 
 
 @kernel
-def generate(tree: TTree, first: int, sets: Int32s, start: int, stop: int, check: CommonCheck, into: Tier) -> int:
+def generate(tree: TTree, first: int, sets: Int32s, start: int, stop: int, check: CommonCheck, into: TLevel) -> int:
     """Write the candidates under a span of the last level, whose `sets` start at node `first`. Returns how many."""
     end = 0
     for position in range(start, stop):
@@ -191,14 +185,3 @@ def generate(tree: TTree, first: int, sets: Int32s, start: int, stop: int, check
         for child in range(before, end):
             into.parent[child] = position
     return end
-
-
-@kernel
-def extend_sets(sets: Int32s, tier: Tier, start: int, stop: int, longer: Int32s) -> None:
-    """Write the sets of a span of a level, from those of the level above."""
-    length = sets.shape[1]
-    for node in range(np.uint64(start), np.uint64(stop)):
-        parent = np.uint32(tier.parent[node])
-        for column in range(np.uint64(length)):
-            longer[node, column] = sets[parent, column]
-        longer[node, length] = tier.item[node]

@@ -3,7 +3,7 @@
 The client runs the level-wise driver. Workers hold the partitions and count each batch of candidates in them, and
 the counts are summed. All that workers hold was made by tasks, so Dask can make it again if one of them dies.
 
-parts       a partition, and the census of all of them
+partition   a partition, and the census of all of them
 regrouping  bringing the rows of each basket into one partition
 counting    the driver's counter
 tasks       how values travel
@@ -16,7 +16,7 @@ import numpy as np
 
 from miners.algorithms.apriori_inverse import DEFAULT_MIN_COUNT
 from miners.algorithms.count_distribution.counting import ClusterCounter
-from miners.algorithms.count_distribution.parts import Loader, load_part, take_census
+from miners.algorithms.count_distribution.partition import Loader, load_partition, take_census
 from miners.core.itemsets import Itemsets, Level, code_type
 from miners.errors import InputError
 from miners.inputs.canonical import rank_items
@@ -50,13 +50,13 @@ def mine_partitioned(
     if not loaders or not all(map(callable, loaders)):
         raise InputError("partitions must be one or more functions that load data, as datasets.partitions gives them")
 
-    parts = client.map(load_part, loaders, pure=False)
-    census = take_census(client, parts)
-    if census.has_keys and len(parts) > 1:
+    loaded = client.map(load_partition, loaders, pure=False)
+    census = take_census(client, loaded)
+    if census.has_keys and len(loaded) > 1:
         from miners.algorithms.count_distribution.regrouping import regroup
 
-        parts = regroup(client, parts, census)
-        census = take_census(client, parts)
+        loaded = regroup(client, loaded, census)
+        census = take_census(client, loaded)
 
     count = minimum_count(census.n_rows, min_support, min_count)
     all_counts = np.fromiter(census.counts.values(), np.int64)
@@ -64,8 +64,8 @@ def mine_partitioned(
     item_counts = all_counts[frequent]
     lowest = 0 if ceiling is None else int(np.sum(item_counts >= count_limit(census.n_rows, ceiling)))
 
-    counter = ClusterCounter(client, parts, census, labels[lowest:])
-    del parts  # the workers now need only what the counter keeps of them
+    counter = ClusterCounter(client, loaded, census, labels[lowest:])
+    del loaded  # the workers now need only what the counter keeps of them
     levels, stats = search(counter, item_counts[lowest:], count, max_len)
     if lowest:
         levels = [Level(sets.astype(code_type(len(labels) + 1)) + lowest, counts) for sets, counts in levels]

@@ -8,7 +8,7 @@ import numpy as np
 
 from miners.algorithms.fpgrowth.linked import LinkedTree, build_tree, pattern_base
 from miners.algorithms.fpgrowth.packed import enlarged, new_forest
-from miners.algorithms.fpgrowth.search import NEEDS_LINKED_TREE, NEEDS_NODES, Place, Work, search
+from miners.algorithms.fpgrowth.search import NEEDS_LINKED_TREE, NEEDS_NODES, GrowthPlace, GrowthScratch, search
 from miners.core.itemsets import Itemsets
 from miners.core.query import Data, Query, prepare
 from miners.runtime.arrays import Int32s, Words
@@ -70,7 +70,7 @@ class _Grower:
         n_items = query.n_frequent
         self._tree, self._codes = tree, np.arange(n_items, dtype=np.int32)
         new_bit, records = np.zeros(n_items, np.uint64), np.empty(_RECORDS_PER_CHUNK + n_items + 1, np.uint64)
-        self._work = Work(query.min_count, query.max_len, new_tally(n_items), new_bit, records)
+        self._work = GrowthScratch(query.min_count, query.max_len, new_tally(n_items), new_bit, records)
         self._new_number = np.zeros(n_items, np.int32)
         self._forest = new_forest(_FIRST_POOL_NODES)
         self.next_item = 0
@@ -80,13 +80,15 @@ class _Grower:
 
         After `seconds` it begins no further item; `next_item` tells where it ended.
         """
-        end = yield from self._grow(self._tree, self._codes, Place(start, 0, 0), stop, time.perf_counter() + seconds)
+        end = yield from self._grow(
+            self._tree, self._codes, GrowthPlace(start, 0, 0), stop, time.perf_counter() + seconds
+        )
         self.next_item = end.item
         yield self._work.records[: end.n_records].copy()
 
     def _grow(
-        self, tree: LinkedTree, codes: Int32s, place: Place, stop: int, deadline: float = math.inf
-    ) -> Generator[Words, None, Place]:
+        self, tree: LinkedTree, codes: Int32s, place: GrowthPlace, stop: int, deadline: float = math.inf
+    ) -> Generator[Words, None, GrowthPlace]:
         """Yields the chunks of records that fill up, and returns where the search of this tree ended."""
         work, depth = self._work, place.depth
         while place.item < stop or place.depth > depth:
@@ -94,7 +96,8 @@ class _Grower:
             if place.n_records >= _RECORDS_PER_CHUNK:
                 yield work.records[: place.n_records].copy()
                 place = place._replace(n_records=0)
-            place, reason, size, n_climbed = search(tree, codes, depth, stop, place, self._forest, work)
+            *reached, reason, size, n_climbed = search(tree, codes, depth, stop, place, self._forest, work)
+            place = GrowthPlace(*reached)
             if time.perf_counter() >= deadline:
                 stop = place.item
             if reason == NEEDS_NODES:
@@ -103,6 +106,6 @@ class _Grower:
                 kept = work.tally.items[:size]
                 paths = pattern_base(tree, place.item - 1, kept, n_climbed, self._new_number)
                 conditional = build_tree(build_trie(paths), paths)
-                end = yield from self._grow(conditional, codes[kept], Place(0, depth + 1, place.n_records), size)
+                end = yield from self._grow(conditional, codes[kept], GrowthPlace(0, depth + 1, place.n_records), size)
                 place = place._replace(n_records=end.n_records)
         return place

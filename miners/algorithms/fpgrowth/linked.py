@@ -5,11 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from miners.runtime.arrays import Int32s, Int64s, Words
-from miners.runtime.intrinsics import prefetch
+from miners.runtime.intrinsics import prefetch, unsigned
 from miners.runtime.jit import helper, kernel
+from miners.structures.distinct_rows import WeightedRows
 from miners.structures.prefixes.masks import MASK_ITEMS, below, bit, highest_bit
 from miners.structures.prefixes.tally import Tally, take_frequent, tally_item, tally_mask
-from miners.structures.prefixes.trie import LOOK_AHEAD, Rows, Trie, label_range, label_starts, node_spans
+from miners.structures.prefixes.trie import LOOK_AHEAD, Trie, label_range, label_starts, node_spans
 
 _USUAL_CLIMB = 6  # links, which may reach into the cache line before
 
@@ -28,7 +29,7 @@ class LinkedTree(NamedTuple):
     links: Int32s
 
 
-def build_tree(trie: Trie, rows: Rows) -> LinkedTree:
+def build_tree(trie: Trie, rows: WeightedRows) -> LinkedTree:
     header = label_starts(trie, rows)
     count, parent = np.empty((2, header[-1]), np.int32)
     links = np.empty((header[-1] - header[min(MASK_ITEMS, rows.n_items)] + 1, 2), np.int32)
@@ -62,7 +63,7 @@ def _expand(
 @helper
 def _expect_path(tree: LinkedTree, node: int) -> None:
     """Start loading the links of a later node, since in a large tree each path is a miss of the cache."""
-    link = tree.parent[np.uint64(min(int(np.int64(node)) + 2 * LOOK_AHEAD, len(tree.parent) - 1))]
+    link = tree.parent[unsigned(min(int(np.int64(node)) + 2 * LOOK_AHEAD, len(tree.parent) - 1))]
     prefetch(tree.links, 2 * link)
     prefetch(tree.links, 2 * (link - _USUAL_CLIMB))
 
@@ -71,7 +72,7 @@ def _expect_path(tree: LinkedTree, node: int) -> None:
 def tally_paths(tree: LinkedTree, item: int, min_count: int, tally: Tally) -> tuple[int, int, int]:
     """Count the items above the item's nodes. Returns its own count, the frequent ones and the links climbed."""
     support, n_seen, n_climbed = 0, 0, 0
-    for node in range(np.uint64(tree.header[item]), np.uint64(tree.header[item + 1])):
+    for node in range(unsigned(tree.header[item]), unsigned(tree.header[item + 1])):
         _expect_path(tree, node)
         weight, link = tree.counts[node], np.uint32(tree.parent[node])
         support += weight
@@ -93,27 +94,32 @@ def linked_mask(tree: LinkedTree, node: int, new_bit: Words) -> np.uint64:
     return mask
 
 
-@kernel
-def pattern_base(tree: LinkedTree, item: int, kept: Int32s, n_climbed: int, new_number: Int32s) -> Rows:
+def pattern_base(tree: LinkedTree, item: int, kept: Int32s, n_climbed: int, new_number: Int32s) -> WeightedRows:
     """The paths above the item's nodes, with only the `kept` items, numbered afresh. `new_number` is all zeros."""
+    counts = tree.counts[tree.header[item] : tree.header[item + 1]]
+    offsets, items = np.empty(len(counts) + 1, np.int64), np.empty(n_climbed + MASK_ITEMS * len(counts) + 1, np.int32)
+    _write_paths(tree, item, kept, new_number, offsets, items)
+    return WeightedRows(offsets, items, counts, len(kept))
+
+
+@kernel
+def _write_paths(tree: LinkedTree, item: int, kept: Int32s, new_number: Int32s, offsets: Int64s, items: Int32s) -> None:
     first, n_paths, kept_mask = tree.header[item], tree.header[item + 1] - tree.header[item], np.uint64(0)
     for rank in range(len(kept)):
         new_number[kept[rank]] = rank + 1
         kept_mask |= bit(kept[rank]) if kept[rank] < MASK_ITEMS else np.uint64(0)
     # Paths are read from their ends, so the array is filled from its end.
-    offsets, items = np.empty(n_paths + 1, np.int64), np.empty(n_climbed + MASK_ITEMS * n_paths + 1, np.int32)
     start = offsets[n_paths] = len(items)
     for path in range(n_paths - 1, -1, -1):
         link, mask = np.uint32(tree.parent[first + path]), tree.mask[first + path] & kept_mask
         while link:
             number = new_number[np.uint32(tree.links[link, 0])]
-            items[np.uint64(start - 1)] = number - 1
+            items[unsigned(start - 1)] = number - 1
             start, link = start - (number > 0), np.uint32(tree.links[link, 1])
         while mask:
             last = highest_bit(mask)
-            items[np.uint64(start - 1)] = new_number[np.uint64(last)] - 1
+            items[unsigned(start - 1)] = new_number[unsigned(last)] - 1
             start, mask = start - 1, mask ^ bit(last)
         offsets[path] = start
     for old in kept:
         new_number[old] = 0
-    return Rows(offsets, items, tree.counts[first : first + n_paths], len(kept))

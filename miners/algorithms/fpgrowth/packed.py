@@ -10,6 +10,7 @@ import numpy as np
 
 from miners.runtime.arrays import Int32s, Int64s, Words
 from miners.runtime.hashing import SPREAD
+from miners.runtime.intrinsics import in_range, unsigned
 from miners.runtime.jit import helper
 from miners.structures.outline_kernels import MAX_DEPTH
 from miners.structures.prefixes.masks import MASK_ITEMS, bit, highest_bit
@@ -68,10 +69,10 @@ def add_path(forest: Forest, depth: int, path: np.uint64, weight: int) -> None:
     hashed = bit(_DIRECT_BITS) + (path * SPREAD >> np.uint64(64 - _HASH_BITS))
     slot, item = path if path < bit(_DIRECT_BITS) else hashed, np.uint64(highest_bit(path))
     first, end, node = forest.first[depth, item], forest.end[depth, item], forest.recent[slot]
-    forest.path[np.uint64(end)], forest.counts[np.uint64(end)] = path, 0
-    node = node if np.uint64(node - first) < np.uint64(end - first) else end
-    node = node if forest.path[np.uint64(node)] == path else end
-    forest.counts[np.uint64(node)] += weight
+    forest.path[unsigned(end)], forest.counts[unsigned(end)] = path, 0
+    node = node if in_range(node, first, end) else end
+    node = node if forest.path[unsigned(node)] == path else end
+    forest.counts[unsigned(node)] += weight
     forest.end[depth, item], forest.recent[slot] = end + (node == end), node
 
 
@@ -79,7 +80,7 @@ def add_path(forest: Forest, depth: int, path: np.uint64, weight: int) -> None:
 def add_ancestors(forest: Forest, depth: int, n_items: int) -> None:
     """Pass each node's count up to its parent, making the parents that are missing."""
     for item in range(n_items - 1, 0, -1):
-        for node in range(np.uint64(forest.first[depth, item]), np.uint64(forest.end[depth, item])):
+        for node in range(unsigned(forest.first[depth, item]), unsigned(forest.end[depth, item])):
             parent = forest.path[node] ^ bit(item)
             if parent:
                 add_path(forest, depth, parent, forest.counts[node])

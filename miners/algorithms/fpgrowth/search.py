@@ -7,6 +7,7 @@ import numpy as np
 from miners.algorithms.fpgrowth.linked import LinkedTree, linked_mask, tally_paths
 from miners.algorithms.fpgrowth.packed import Forest, add_ancestors, add_path, lay_out
 from miners.runtime.arrays import Int32s, Words
+from miners.runtime.intrinsics import unsigned
 from miners.runtime.jit import helper, kernel
 from miners.structures.outline_kernels import node as set_record
 from miners.structures.outline_kernels import perfect as perfect_record
@@ -19,7 +20,7 @@ PAUSED, NEEDS_NODES, NEEDS_LINKED_TREE = range(3)
 _STEPS_PER_CALL = 1_000_000
 
 
-class Work(NamedTuple):
+class GrowthScratch(NamedTuple):
     """What one thread works with."""
 
     min_count: int
@@ -29,7 +30,7 @@ class Work(NamedTuple):
     records: Words
 
 
-class Place(NamedTuple):
+class GrowthPlace(NamedTuple):
     """How far the search below a linked tree has come."""
 
     item: int  # the linked tree's next item
@@ -39,16 +40,16 @@ class Place(NamedTuple):
 
 @helper
 def _report(
-    work: Work, end: int, codes: Int32s, depth: int, item: int, support: int, n_frequent: int
+    work: GrowthScratch, end: int, codes: Int32s, depth: int, item: int, support: int, n_frequent: int
 ) -> tuple[int, int]:
     """Record a set and its perfect items, which leave the tally. Returns the end, and how many stay."""
     items, totals, n_left = work.tally.items, work.tally.totals, 0
-    work.records[np.uint64(end)] = set_record(depth, codes[item], support)
+    work.records[unsigned(end)] = set_record(depth, codes[item], support)
     end += 1
-    for position in range(np.uint64(n_frequent)):
+    for position in range(unsigned(n_frequent)):
         other, total = items[position], totals[position]
-        work.records[np.uint64(end)] = perfect_record(depth, codes[np.uint32(other)])
-        items[np.uint64(n_left)], totals[np.uint64(n_left)] = other, total
+        work.records[unsigned(end)] = perfect_record(depth, codes[np.uint32(other)])
+        items[unsigned(n_left)], totals[unsigned(n_left)] = other, total
         end += total == support
         n_left += total != support
     # These sets cannot be extended, so their counts are all that a tree would give.
@@ -63,7 +64,7 @@ def _report(
 def _adopt_items(forest: Forest, depth: int, tally: Tally, n_items: int, codes: Int32s) -> np.uint64:
     """Make the tally's items those of the tree at `depth`. Returns the mask of those below 64 in their old tree."""
     kept = np.uint64(0)
-    for rank in range(np.uint64(n_items)):
+    for rank in range(unsigned(n_items)):
         item = np.uint32(tally.items[rank])
         forest.codes[depth, rank] = codes[item]
         kept |= bit(item) if item < MASK_ITEMS else np.uint64(0)
@@ -72,9 +73,9 @@ def _adopt_items(forest: Forest, depth: int, tally: Tally, n_items: int, codes: 
 
 
 @helper
-def _tally_packed(forest: Forest, first: int, end: int, item: int, work: Work) -> tuple[int, int]:
+def _tally_packed(forest: Forest, first: int, end: int, item: int, work: GrowthScratch) -> tuple[int, int]:
     support, earlier = 0, below(item)
-    for node in range(np.uint64(first), np.uint64(end)):
+    for node in range(unsigned(first), unsigned(end)):
         support += forest.counts[node]
         tally_mask(work.tally, forest.path[node] & earlier, item, forest.counts[node])
     return support, take_frequent(work.tally, item, 0, work.min_count)
@@ -82,19 +83,21 @@ def _tally_packed(forest: Forest, first: int, end: int, item: int, work: Work) -
 
 @helper
 def _project_packed(forest: Forest, first: int, end: int, kept: np.uint64, depth: int) -> None:
-    for node in range(np.uint64(first), np.uint64(end)):
+    for node in range(unsigned(first), unsigned(end)):
         path = renumbered(forest.path[node], kept)
         if path:
             add_path(forest, depth, path, forest.counts[node])
 
 
 @helper
-def _project_linked(tree: LinkedTree, item: int, kept: np.uint64, forest: Forest, depth: int, work: Work) -> None:
+def _project_linked(
+    tree: LinkedTree, item: int, kept: np.uint64, forest: Forest, depth: int, work: GrowthScratch
+) -> None:
     items = work.tally.items[: forest.n_items[depth]]
     for rank in range(len(items)):
         work.new_bit[items[rank]] = bit(rank)
     needs_links = items[-1] >= MASK_ITEMS
-    for node in range(np.uint64(tree.header[item]), np.uint64(tree.header[item + 1])):
+    for node in range(unsigned(tree.header[item]), unsigned(tree.header[item + 1])):
         path = renumbered(tree.mask[node], kept)
         if needs_links:
             path |= linked_mask(tree, node, work.new_bit)
@@ -106,13 +109,19 @@ def _project_linked(tree: LinkedTree, item: int, kept: np.uint64, forest: Forest
 
 @kernel
 def search(
-    tree: LinkedTree, tree_codes: Int32s, tree_depth: int, stop: int, place: Place, forest: Forest, work: Work
-) -> tuple[Place, int, int, int]:
+    tree: LinkedTree,
+    tree_codes: Int32s,
+    tree_depth: int,
+    stop: int,
+    place: GrowthPlace,
+    forest: Forest,
+    work: GrowthScratch,
+) -> tuple[int, int, int, int, int, int]:
     """Go on from `place` towards item `stop` of a tree that is conditional on `tree_depth` items.
 
-    Returns the new place and why it stopped. With NEEDS_NODES comes the size of pool needed. With NEEDS_LINKED_TREE,
-    the last item taken has a conditional tree too wide to pack: its number of items, which are in the tally, and
-    the links that its paths climb.
+    Returns the new place's three numbers, and why it stopped. With NEEDS_NODES comes the size of pool needed. With
+    NEEDS_LINKED_TREE, the last item taken has a conditional tree too wide to pack: its number of items, which are in
+    the tally, and the links that its paths climb.
     """
     tree_item, depth, n_records = place
     steps = 0
@@ -137,12 +146,12 @@ def search(
         if 0 < n_items <= MASK_ITEMS:
             n_nodes = lay_out(forest, depth + 1, n_items, work.tally.totals, end - first)
             if n_nodes > len(forest.path):
-                return Place(tree_item, depth, n_records), NEEDS_NODES, n_nodes, 0
+                return tree_item, depth, n_records, NEEDS_NODES, n_nodes, 0
         n_records, tree_item = records_end, tree_item + is_linked
         forest.next_item[depth] += 1
         if n_items > MASK_ITEMS:
             forest.pool_end[depth + 1] = 0
-            return Place(tree_item, depth, n_records), NEEDS_LINKED_TREE, n_items, n_climbed
+            return tree_item, depth, n_records, NEEDS_LINKED_TREE, n_items, n_climbed
         if n_items:
             depth += 1
             kept = _adopt_items(forest, depth, work.tally, n_items, codes)
@@ -151,4 +160,4 @@ def search(
             else:
                 _project_packed(forest, first, end, kept, depth)
             add_ancestors(forest, depth, n_items)
-    return Place(tree_item, depth, n_records), PAUSED, 0, 0
+    return tree_item, depth, n_records, PAUSED, 0, 0

@@ -4,7 +4,7 @@ import numpy as np
 
 from miners.runtime.arrays import Int32s, Int64s, Ints
 from miners.runtime.hashing import mix
-from miners.runtime.intrinsics import prefetch
+from miners.runtime.intrinsics import prefetch, unsigned
 from miners.runtime.jit import helper, kernel
 
 _CODE_MASK = 2**31 - 1
@@ -19,21 +19,22 @@ def _scramble(word: np.uint32) -> np.uint32:
 
 
 @kernel
-def lower_signatures(offsets: Int64s, items: Int32s, start: int, stop: int, salts: Ints, signatures: Ints) -> None:
+def lower_signatures(
+    offsets: Int64s, items: Int32s, start: int, stop: int, salts: Ints, hashes: Ints, signatures: Ints
+) -> None:
     """Hash each row of a span once for each salt, and keep in `signatures[item]` the least hashes of its rows."""
-    hashes = np.empty(len(salts), np.uint32)
     for row in range(start, stop):
         row_key = _scramble(np.uint32(row))
-        for function in range(np.uint64(len(salts))):
+        for function in range(unsigned(len(salts))):
             hashes[function] = _scramble(np.uint32(row_key ^ salts[function]))
-        for entry in range(np.uint64(offsets[row]), np.uint64(offsets[row + 1])):
+        for entry in range(unsigned(offsets[row]), unsigned(offsets[row + 1])):
             ahead = items[min(entry + np.uint64(12), np.uint64(len(items) - 1))] * np.int64(len(salts))
             prefetch(signatures, ahead)
             prefetch(signatures, ahead + len(salts) - 1)
             item = np.uint32(items[entry])
             if item >= len(signatures):
                 break
-            for function in range(np.uint64(len(salts))):
+            for function in range(unsigned(len(salts))):
                 signatures[item, function] = min(signatures[item, function], hashes[function])
 
 
@@ -50,13 +51,12 @@ def band_keys(signatures: Ints, keys: Ints) -> None:
 
 
 @kernel
-def pairs_before(by_key: Int64s) -> Int64s:
-    """For each place in `by_key` (sorted `key << 31 | code`), the number of pairs with equal keys before it."""
-    totals, earlier = np.zeros(len(by_key) + 1, np.int64), 0
+def add_up_pairs(by_key: Int64s, totals: Int64s) -> None:
+    """For each place in `by_key` (sorted `key << 31 | code`), write the number of pairs with equal keys before it."""
+    earlier = 0
     for place in range(1, len(by_key)):
         earlier = earlier + 1 if by_key[place] >> 31 == by_key[place - 1] >> 31 else 0
         totals[place + 1] = totals[place] + earlier
-    return totals
 
 
 @kernel

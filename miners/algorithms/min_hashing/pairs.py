@@ -8,7 +8,7 @@ from numbers import Integral
 
 import numpy as np
 
-from miners.algorithms.min_hashing.kernels import band_keys, list_new_pairs, lower_signatures, pairs_before
+from miners.algorithms.min_hashing.kernels import add_up_pairs, band_keys, list_new_pairs, lower_signatures
 from miners.core.itemsets import Itemsets, Level
 from miners.core.query import Data, Query, prepare
 from miners.core.stats import Stats
@@ -107,7 +107,7 @@ def _band_keys(query: Query, n_bands: int, band_size: int, seed: int, budget: Bu
         signatures = np.full((n_items, len(own_salts)), 2**32 - 1, np.uint32)
         for start, stop in weighted_spans(data.offsets, _STEPS_PER_CALL):
             checkpoint()
-            lower_signatures(data.offsets, data.items, start, stop, own_salts, signatures)
+            lower_signatures(data.offsets, data.items, start, stop, own_salts, np.empty_like(own_salts), signatures)
         band_keys(signatures, keys[slice(*bands)])
 
     run_tasks(sign, spans(n_bands, bands_per_scan), query.threads, "signing items")
@@ -121,7 +121,8 @@ def _candidates(keys: Ints, item_counts: Int64s, least_partner_counts: Int64s, t
     def pairs_of_band(band: int) -> list[Int64s]:
         nonlocal n_found
         by_key = np.sort(keys[band].astype(np.int64) << 31 | codes)
-        work, found = pairs_before(by_key), []
+        work, found = np.zeros(len(by_key) + 1, np.int64), []
+        add_up_pairs(by_key, work)
         for start, stop in weighted_spans(work, _STEPS_PER_CALL):
             checkpoint()
             room = np.empty(work[stop] - work[start], np.int64)
@@ -133,5 +134,5 @@ def _candidates(keys: Ints, item_counts: Int64s, least_partner_counts: Int64s, t
         return found
 
     by_band = run_tasks(pairs_of_band, range(len(keys)), threads, "banding")
-    pairs = np.sort(np.concatenate([part for parts in by_band for part in parts]))
+    pairs = np.sort(np.concatenate([block for blocks in by_band for block in blocks]))
     return np.column_stack([pairs >> 31, pairs & (2**31 - 1)]).astype(np.int32)

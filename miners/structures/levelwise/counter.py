@@ -9,7 +9,7 @@ from miners.runtime.arrays import Int32s, Int64s
 from miners.runtime.threads import weighted_spans
 
 
-class Counter(ABC):
+class SupportCounter(ABC):
     """Counts candidates. A subclass needs only `count`, and may have a quicker way for pairs."""
 
     batch = 1 << 22  # about the most candidates to hand over at once

@@ -9,9 +9,10 @@ from miners.core.transactions import Transactions
 from miners.runtime.arrays import Int32s, Int64s, Ints
 from miners.runtime.threads import checkpoint, run_tasks, spans, thread_count, weighted_spans
 from miners.structures.inverted_index import build_index
-from miners.structures.levelwise.counter import Counter, item_blocks
-from miners.structures.levelwise.intersections import Source, add_counts
-from miners.structures.levelwise.pair_sweep import add_sweep_work, sweep_pairs
+from miners.structures.levelwise.counter import SupportCounter, item_blocks
+from miners.structures.levelwise.intersections import add_counts
+from miners.structures.levelwise.pair_sweep import add_sweep_work, new_sweep_scratch, sweep_pairs
+from miners.structures.levelwise.projection import IndexedRows
 from miners.structures.merged_rows import merge_equal_rows
 
 _ROWS_PER_CALL = 1 << 18
@@ -27,7 +28,7 @@ _ROWS_WORTH_MERGING = 8_192
 _LEAST_GAIN_OF_MERGING = 4  # bit sets of merged rows cannot be packed
 
 
-class IndexCounter(Counter):
+class IndexCounter(SupportCounter):
     """Counts any sets of the first `n_items` items. The index is built once, on first need."""
 
     def __init__(self, data: Transactions, n_items: int | None = None, threads: int | None = None) -> None:
@@ -42,14 +43,14 @@ class IndexCounter(Counter):
         self.least_batch = max(_WORDS_WORTH_A_THREAD // (len(data) // 64 + _WORDS_OF_OVERHEAD), 256)
 
     @functools.cached_property
-    def _source(self) -> Source:
+    def _indexed(self) -> IndexedRows:
         offsets, items = self._data.offsets, self._data.items
         index = build_index(offsets, items, self._item_counts, self._n_common)
         if self._n_common in _ITEMS_WORTH_MERGING and len(self._data) >= _ROWS_WORTH_MERGING:
             merged = merge_equal_rows(index.bits)
             if _LEAST_GAIN_OF_MERGING * merged.shape[1] <= index.bits.shape[1]:
-                return Source(offsets, items, index._replace(bits=merged[:-1]), merged[-1])
-        return Source(offsets, items, index, np.empty(0, np.uint64))
+                return IndexedRows(offsets, items, index._replace(bits=merged[:-1]), merged[-1])
+        return IndexedRows(offsets, items, index, np.empty(0, np.uint64))
 
     @functools.cached_property
     def _sweep_work(self) -> Int64s:
@@ -62,7 +63,7 @@ class IndexCounter(Counter):
         """`count`, for any number of sets, on all threads."""
         if sets.shape[1] == 1 or not len(sets):
             return self._item_counts[sets[:, 0]]
-        _ = self._source  # before the threads start
+        _ = self._indexed  # before the threads start
         tasks = spans(len(sets), self.batch_for(len(sets)))
         counts = run_tasks(
             lambda span: self.count(sets[slice(*span)].astype(np.int32, order="C")),
@@ -76,12 +77,12 @@ class IndexCounter(Counter):
         counts = np.zeros(len(sets), np.int64)
         for rows in spans(len(self._data), self._rows_per_call) if len(sets) else []:
             checkpoint()
-            add_counts(sets, self._source, *rows, counts)
+            add_counts(sets, self._indexed, *rows, counts)
         return counts
 
     def pair_blocks(self, items: range) -> list[range]:
         """Pairs of common items are counted like any sets, and those of a scarce item in one sweep."""
-        _ = self._source  # before the threads start
+        _ = self._indexed  # before the threads start
         n_common = max(self._n_common - items.start, 0)
         blocks, scarce = super().pair_blocks(items[:n_common]), items[n_common:]
         if scarce:
@@ -94,8 +95,10 @@ class IndexCounter(Counter):
         start, stop = block.start, block.stop
         most = np.minimum(self._sweep_work[start:stop] // min_counts[start:stop], stop).sum()
         pairs, counts = np.empty((most, 2), np.int32), np.empty(most, np.int64)
-        offsets, items, index, _ = self._source
-        n_pairs = sweep_pairs(offsets, items, index, (start, stop), lowest, min_counts, pairs, counts)
+        offsets, items, index, _ = self._indexed
+        n_pairs = sweep_pairs(
+            offsets, items, index, (start, stop), lowest, min_counts, new_sweep_scratch(stop), pairs, counts
+        )
         return Level(pairs[:n_pairs], counts[:n_pairs].copy())
 
 

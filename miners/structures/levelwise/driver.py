@@ -14,16 +14,16 @@ from miners.runtime.arrays import Int32s, Int64s, Ints
 from miners.runtime.memory import ITEMSET_WAYS_OUT, Budget
 from miners.runtime.progress import Progress
 from miners.runtime.threads import run_tasks, weighted_spans
+from miners.structures.bounds import LENGTHS_FORECAST, add_sure_sets
 from miners.structures.levelwise import candidates
 from miners.structures.levelwise.candidates import NO_LINK, Extensions
-from miners.structures.levelwise.counter import Counter
-from miners.structures.levelwise.forecast import LENGTHS_FORECAST, add_sure_sets
+from miners.structures.levelwise.counter import SupportCounter
 
 _MOST_SETS_PER_PASS = 2**31 - 1  # links are 32 bits wide
 _LEAST_BATCH = 1_024
 
 
-class _Found(NamedTuple):
+class _FrequentBlock(NamedTuple):
     """The frequent sets of one block of candidates."""
 
     sets: Ints
@@ -34,7 +34,7 @@ class _Found(NamedTuple):
 
 
 def search(
-    counter: Counter,
+    counter: SupportCounter,
     item_counts: Int64s,
     min_count: int | Int64s,
     max_len: int | None = None,
@@ -48,15 +48,15 @@ def search(
     """
     min_counts = np.full(len(item_counts), min_count, np.int64)
     longest = min(max_len or len(item_counts), len(item_counts))
-    return _Search(counter, item_counts, min_counts, longest, lowest, watch).run()
+    return _LevelwiseSearch(counter, item_counts, min_counts, longest, lowest, watch).run()
 
 
-class _Search:
+class _LevelwiseSearch:
     """One run of `search`. Blocks of a pass may be worked on by several threads."""
 
     def __init__(
         self,
-        counter: Counter,
+        counter: SupportCounter,
         item_counts: Int64s,
         min_counts: Int64s,
         max_len: int,
@@ -85,10 +85,10 @@ class _Search:
                     blocks = self._join_pass(blocks, n_parents) if len(self.levels) < self.max_len else []
         return self.levels, self.stats
 
-    def _pair_pass(self) -> list[_Found]:
+    def _pair_pass(self) -> list[_FrequentBlock]:
         """Every two items are a candidate, so the counter is asked for the frequent pairs without a list of them."""
 
-        def find(block: range) -> _Found:
+        def find(block: range) -> _FrequentBlock:
             pairs, counts = self.counter.frequent_pairs(block, self.items.start, self.min_counts)
             links = pairs[:, ::-1].astype(np.int32, order="C")
             last_items = links[:, 0].copy()
@@ -99,20 +99,19 @@ class _Search:
         self._begin_pass()
         return run_tasks(find, self.counter.pair_blocks(self.items), self.counter.concurrent_calls, "pass 2")
 
-    def _join_pass(self, blocks: list[_Found], n_parents: int) -> list[_Found]:
+    def _join_pass(self, blocks: list[_FrequentBlock], n_parents: int) -> list[_FrequentBlock]:
         """Make, count and sift the candidates a batch at a time, so that they are never all stored."""
-        family, joins = candidates.family_of(
-            _joined([block.last_items for block in blocks]), _joined([block.links for block in blocks]), n_parents
-        )
+        last = Extensions(_joined([block.last_items for block in blocks]), _joined([block.links for block in blocks]))
+        siblings, joins = candidates.group_siblings(last, n_parents)
         blocks.clear()
         length = len(self.levels) + 1
 
-        def find(span: tuple[int, int]) -> _Found:
+        def find(span: tuple[int, int]) -> _FrequentBlock:
             most = int(joins[span[1]] - joins[span[0]])
             room = Extensions(np.empty(most, np.int32), np.empty((most, length), np.int32))
-            n_candidates = candidates.join_and_prune(family, *span, room)
+            n_candidates = candidates.apriori_gen(siblings, *span, np.empty((2, length), np.int64), room)
             sets = np.empty((n_candidates, length), np.int32)
-            candidates.spell_out(self.sets, room, sets)
+            candidates.extend_sets(self.sets, room, sets)
             counts = self.counter.count(sets) if n_candidates else np.empty(0, np.int64)
             n_kept = candidates.keep_frequent(sets, counts, room, self.min_counts)
             kept = Extensions(room.last_items[:n_kept].copy(), room.links[:n_kept].copy())
@@ -131,7 +130,7 @@ class _Search:
             batch //= 2
         return batch
 
-    def _add_level(self, blocks: list[_Found]) -> None:
+    def _add_level(self, blocks: list[_FrequentBlock]) -> None:
         self.sets, self.counts = _joined([block.sets for block in blocks]), _joined([block.counts for block in blocks])
         self.levels.append(Level(self.sets, self.counts))
         self.stats.candidates.append(sum(block.n_candidates for block in blocks))
@@ -141,7 +140,7 @@ class _Search:
         """Clear the forecast: at least so many sets have this pass's length, one item more, and so on."""
         self.forecast = np.zeros(min(self.max_len - len(self.levels), LENGTHS_FORECAST))
 
-    def _accept(self, sets: Ints, counts: Ints, extensions: Extensions, n_candidates: int) -> _Found:
+    def _accept(self, sets: Ints, counts: Ints, extensions: Extensions, n_candidates: int) -> _FrequentBlock:
         """Take a block into the result, unless that or the passes to come would not fit."""
         self.watch()
         sure = np.zeros(len(self.forecast))
@@ -149,7 +148,7 @@ class _Search:
         with self.lock:
             self.forecast += sure
             self._require_room(self.forecast[: np.count_nonzero(self.forecast)].tolist())
-        return _Found(sets.astype(self.code_type), counts, *extensions, n_candidates)
+        return _FrequentBlock(sets.astype(self.code_type), counts, *extensions, n_candidates)
 
     def _require_room(self, coming: list[float]) -> None:
         require_room(self.budget, [*self.stats.itemsets, *coming], len(self.min_counts))

@@ -1,17 +1,18 @@
 """The hash tree of Agrawal and Srikant (1994): inner nodes hash on one item, and leaves hold candidates.
 
 A row descends by each of its items that leaves enough after it, and is tested against the candidates in the leaves
-that it reaches. A 64-bit signature makes most tests one instruction: it is exact for items with a bit of their own.
+that it reaches. The 64-bit signatures are our addition. They make most tests one instruction, and are exact for items
+with a bit of their own.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from miners.runtime.arrays import Int32s, Words
+from miners.runtime.arrays import Int32s, Int64s, Ints, Words
+from miners.runtime.intrinsics import unsigned
 from miners.runtime.jit import helper, kernel
-from miners.structures.levelwise import ZERO
-from miners.structures.levelwise.trimming import Rows
+from miners.structures.distinct_rows import WeightedRows
 
 _LEAF_SIZE = 8
 _EXACT_LEAF_SIZE = 64  # where signatures decide, a long leaf is quicker than another level of nodes
@@ -32,31 +33,53 @@ class HashTree(NamedTuple):
     signatures: Words  # in that order
 
 
-class _Scratch(NamedTuple):
+class _SplitScratch(NamedTuple):
     order: Int32s
     signatures: Words
     marks: Int32s
 
 
-@kernel
+class _Visits(NamedTuple):
+    holder: Int32s  # by item: the last row that held it
+    visitor: Int32s  # by node: the last row that reached it, as two items can hash to the same child
+    waiting: Ints  # the inner nodes still to visit
+    ends: Int64s  # for each of those, the end of the row's items that are left for it
+    leaves: Ints  # those reached
+
+
 def build_tree(sets: Int32s, item_bits: Words, shared_bits: np.uint64) -> HashTree:
-    """From one leaf of all candidates, split each that is too long. `shared_bits` stand for several items."""
+    """From one leaf of all candidates, split each that is too long. `shared_bits` stand for several items.
+
+    Here every pair of six items is a candidate. The root hashes their first items, 1 to 5, to five leaves:
+
+    >>> pairs = np.array([(a, b) for a in range(6) for b in range(a)], np.int32)
+    >>> tree = build_tree(pairs, np.ones(6, np.uint64), shared_bits=np.uint64(1))
+    >>> [pairs[tree.order[leaf["start"] : leaf["stop"]]].tolist() for leaf in tree.nodes[1:4]]
+    [[[1, 0]], [[2, 0], [2, 1]], [[3, 0], [3, 1], [3, 2]]]
+    """
     n_sets, length = sets.shape
     nodes = np.empty(1 + n_sets + length * (n_sets // _LEAF_SIZE), NODE)
     tables = np.empty(4 * length * n_sets, np.int32)
-    tree = HashTree(sets, item_bits, nodes, tables, np.empty(n_sets, np.int32), np.zeros(n_sets, np.uint64))
-    scratch = _Scratch(np.empty(n_sets, np.int32), np.empty(n_sets, np.uint64), np.zeros(sets[-1, 0] + 1, np.int32))
-    for index in range(n_sets):
-        tree.order[index] = index
-        for position in range(length):
-            tree.signatures[index] |= item_bits[sets[index, position]]
-    n_nodes, n_buckets, current = ZERO + 1, ZERO, ZERO
-    nodes[0]["start"], nodes[0]["stop"], nodes[0]["depth"] = 0, n_sets, 0
+    tree = HashTree(sets, item_bits, nodes, tables, np.arange(n_sets, dtype=np.int32), np.zeros(n_sets, np.uint64))
+    scratch = _SplitScratch(
+        np.empty_like(tree.order), np.empty_like(tree.signatures), np.zeros(len(item_bits), np.int32)
+    )
+    n_nodes, n_buckets = _split_long_leaves(tree, shared_bits, scratch)
+    return tree._replace(nodes=nodes[:n_nodes], tables=tables[:n_buckets])
+
+
+@kernel
+def _split_long_leaves(tree: HashTree, shared_bits: np.uint64, scratch: _SplitScratch) -> tuple[int, int]:
+    for index in range(len(tree.sets)):
+        for position in range(tree.sets.shape[1]):
+            tree.signatures[index] |= tree.item_bits[tree.sets[index, position]]
+    n_nodes, n_buckets, current, root = 1, 0, 0, tree.nodes[0]
+    root["start"], root["stop"], root["depth"] = 0, len(tree.sets), 0
     while current < n_nodes:
         if _classify(tree, current, shared_bits) == _INNER:
             n_nodes, n_buckets = _split(tree, current, n_nodes, n_buckets, scratch)
         current += 1
-    return HashTree(sets, item_bits, nodes[:n_nodes], tables[:n_buckets], tree.order, tree.signatures)
+    return n_nodes, n_buckets
 
 
 @helper
@@ -74,7 +97,7 @@ def _classify(tree: HashTree, number: int, shared_bits: np.uint64) -> int:
 
 
 @helper
-def _split(tree: HashTree, number: int, n_nodes: int, n_buckets: int, scratch: _Scratch) -> tuple[int, int]:
+def _split(tree: HashTree, number: int, n_nodes: int, n_buckets: int, scratch: _SplitScratch) -> tuple[int, int]:
     """Deal a node's candidates out to new children, by the hash of their next item. Return the new totals."""
     node = tree.nodes[number]
     start, stop, depth = np.int64(node["start"]), np.int64(node["stop"]), node["depth"]
@@ -107,18 +130,22 @@ def _split(tree: HashTree, number: int, n_nodes: int, n_buckets: int, scratch: _
     return n_nodes, n_buckets + size
 
 
-@kernel
-def count_rows(tree: HashTree, rows: Rows, start: int, stop: int, counts: Int32s) -> None:
+def count_rows(tree: HashTree, rows: WeightedRows, start: int, stop: int, counts: Int32s) -> None:
     """Add the weight of each row in a span to the candidates that it holds. `counts` is in the tree's order."""
+    holder, visitor = np.zeros(len(tree.item_bits), np.int32), np.zeros(len(tree.nodes), np.int32)
+    waiting, leaves = np.empty((2, len(tree.nodes) + 1), np.uint32)
+    _descend(
+        tree, rows, start, stop, _Visits(holder, visitor, waiting, np.empty(len(waiting), np.int64), leaves), counts
+    )
+
+
+@kernel
+def _descend(tree: HashTree, rows: WeightedRows, start: int, stop: int, visits: _Visits, counts: Int32s) -> None:
     nodes, length = tree.nodes, tree.sets.shape[1]
-    # The last row that held each item, and that reached each node: two items can hash to the same child.
-    holder, visitor = np.zeros(len(tree.item_bits), np.int32), np.zeros(len(nodes), np.int32)
-    # The inner nodes still to visit, each with the end of the row's items that are left for it.
-    waiting, ends = np.empty(len(nodes) + 1, np.uint32), np.empty(len(nodes) + 1, np.int64)
-    leaves = np.empty(len(nodes) + 1, np.uint32)
+    holder, visitor, waiting, ends, leaves = visits
     for row in range(start, stop):
         first, mark, absent = rows.offsets[row], row + 1, ~np.uint64(0)
-        for entry in range(np.uint64(first), np.uint64(rows.offsets[row + 1])):
+        for entry in range(unsigned(first), unsigned(rows.offsets[row + 1])):
             holder[np.uint32(rows.items[entry])] = mark
             absent &= ~tree.item_bits[np.uint32(rows.items[entry])]
         waiting[0], ends[0], leaves[0] = 0, rows.offsets[row + 1], 0
@@ -129,8 +156,8 @@ def count_rows(tree: HashTree, rows: Rows, start: int, stop: int, counts: Int32s
             n_done += np.uint64(1)
             table, hash_mask = node["start"], np.uint32(node["stop"] - node["start"] - 1)
             # Later items come first. If two share a child, the one that goes down has the most items left.
-            for entry in range(end - 1, first + length - node["depth"] - 2, -1):
-                child = np.uint32(tree.tables[table + (np.uint32(rows.items[np.uint64(entry)]) & hash_mask)])
+            for entry in range(end - 1, first + length - np.int64(node["depth"]) - 2, -1):
+                child = np.uint32(tree.tables[table + (np.uint32(rows.items[unsigned(entry)]) & hash_mask)])
                 is_new = (child != 0) & (visitor[child] != mark) & (nodes[child]["in_all"] & absent == 0)
                 is_inner = nodes[child]["kind"] == _INNER
                 visitor[child], waiting[n_waiting], ends[n_waiting], leaves[n_leaves] = mark, child, entry, child
@@ -145,7 +172,7 @@ def _test_leaf(
     tree: HashTree, number: int, absent: np.uint64, holder: Int32s, mark: int, weight: int, counts: Int32s
 ) -> None:
     leaf = tree.nodes[number]
-    places = range(np.uint64(leaf["start"]), np.uint64(leaf["stop"]))
+    places = range(unsigned(leaf["start"]), unsigned(leaf["stop"]))
     if leaf["kind"] == _EXACT_LEAF:
         for place in places:
             counts[place] += weight * (tree.signatures[place] & absent == 0)
@@ -153,6 +180,6 @@ def _test_leaf(
     for place in places:
         if not tree.signatures[place] & absent:
             index, is_held = np.uint32(tree.order[place]), True
-            for position in range(np.uint64(tree.sets.shape[1])):
+            for position in range(unsigned(tree.sets.shape[1])):
                 is_held &= holder[np.uint32(tree.sets[index, position])] == mark
             counts[place] += weight * is_held

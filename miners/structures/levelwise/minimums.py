@@ -9,7 +9,7 @@ from miners.core.query import Query
 from miners.runtime.arrays import Int64s
 from miners.structures.levelwise.counting import IndexCounter
 from miners.structures.levelwise.driver import search
-from miners.structures.renumbering import Ranking
+from miners.structures.renumbering import ItemRanking
 from miners.thresholds import small_terms
 
 
@@ -21,7 +21,7 @@ def shares_of(counts: Int64s, share: Fraction) -> Int64s:
 
 def search_with_minimums(query: Query, min_counts: Int64s, order: Int64s | None = None) -> Itemsets:
     """The sets that reach the minimum count of their leading item: the rarest, or else the last in `order`."""
-    data, ranking = query.data, Ranking(np.arange(query.n_frequent) if order is None else order)
+    data, ranking = query.data, ItemRanking(np.arange(query.n_frequent) if order is None else order)
     ranked = ranking.ranked(data)
     counter = IndexCounter(ranked, query.n_frequent, query.threads)
     levels, stats = search(counter, data.item_counts[ranking.codes], min_counts[ranking.codes], query.max_len)

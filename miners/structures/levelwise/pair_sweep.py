@@ -1,9 +1,11 @@
 """Counting all the pairs of one scarce item in a sweep over its rows, with no cell for pairs that never occur."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from miners.runtime.arrays import Int32s, Int64s, Words
-from miners.runtime.intrinsics import lowest_bit, prefetch
+from miners.runtime.intrinsics import lowest_bit, prefetch, unsigned
 from miners.runtime.jit import helper, kernel
 from miners.structures.inverted_index import InvertedIndex
 
@@ -15,10 +17,22 @@ def add_sweep_work(offsets: Int64s, items: Int32s, work: Int64s) -> None:
     """Add to each item the number of entries that come before it in its rows."""
     for row in range(len(offsets) - 1):
         for entry in range(offsets[row], offsets[row + 1]):
-            item = np.uint32(items[np.uint64(entry)])
+            item = np.uint32(items[unsigned(entry)])
             if item >= len(work):
                 break
             work[item] += entry - offsets[row]
+
+
+class SweepScratch(NamedTuple):
+    together: Int32s  # by item: its rows in common with the item being swept; all zeros between items
+    met: Int32s  # the items with such rows
+    fine: Words  # a bit for each of those that is frequent, which sorts them
+    coarse: Words  # a bit for each word of `fine` that has any
+
+
+def new_sweep_scratch(n_items: int) -> SweepScratch:
+    fine, coarse = np.zeros((n_items >> 6) + 1, np.uint64), np.zeros((n_items >> 12) + 1, np.uint64)
+    return SweepScratch(np.zeros(n_items, np.int32), np.empty(n_items + 1, np.int32), fine, coarse)
 
 
 @kernel
@@ -29,13 +43,13 @@ def sweep_pairs(
     block: tuple[int, int],
     lowest: int,
     min_counts: Int64s,
+    scratch: SweepScratch,
     pairs: Int32s,
     counts: Int64s,
 ) -> int:
     """Write the frequent pairs of each item in `block` with the earlier ones from `lowest` on. Return their number."""
     start, stop = block
-    together, met = np.zeros(stop, np.int32), np.empty(stop + 1, np.int32)
-    fine, coarse = np.zeros((stop >> 6) + 1, np.uint64), np.zeros((stop >> 12) + 1, np.uint64)
+    together, met, fine, coarse = scratch
     n_pairs = 0
     for first in range(start, stop):
         for place in range(_count_earlier_items(offsets, items, index, first, together, met)):
@@ -56,9 +70,9 @@ def sweep_pairs(
 @helper
 def row_start(offsets: Int64s, items: Int32s, rows: Int32s, place: int) -> np.uint64:
     """The first entry of `rows[place]`. The rows lie far apart, so this starts loading the ones that follow."""
-    prefetch(offsets, np.int64(rows[np.uint64(min(place + 16, len(rows) - 1))]))
-    prefetch(items, offsets[np.uint32(rows[np.uint64(min(place + 8, len(rows) - 1))])])
-    return np.uint64(offsets[np.uint32(rows[np.uint64(place)])])
+    prefetch(offsets, np.int64(rows[unsigned(min(place + 16, len(rows) - 1))]))
+    prefetch(items, offsets[np.uint32(rows[unsigned(min(place + 8, len(rows) - 1))])])
+    return np.uint64(offsets[np.uint32(rows[unsigned(place)])])
 
 
 @helper
@@ -71,7 +85,7 @@ def _count_earlier_items(
         entry = row_start(offsets, items, index.rows, place)
         while items[entry] != first:
             item = np.uint32(items[entry])
-            met[np.uint64(n_met)] = item
+            met[unsigned(n_met)] = item
             n_met += together[item] == 0
             together[item] += 1
             entry += _ONE
@@ -80,7 +94,7 @@ def _count_earlier_items(
 
 @helper
 def _take_in_order(fine: Words, coarse: Words, out: Int32s) -> int:
-    """List and clear the set bits of `fine`. `coarse` marks its words that have any, which spares reading the rest."""
+    """List and clear the set bits of `fine`. `coarse` spares reading its empty words."""
     n_taken = 0
     for group in range(len(coarse)):
         words = coarse[group]

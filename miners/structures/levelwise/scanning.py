@@ -10,31 +10,36 @@ from miners.core.stats import Stats
 from miners.core.transactions import Transactions
 from miners.errors import TooLargeError
 from miners.runtime.arrays import Bools, Int32s, Int64s
+from miners.runtime.intrinsics import unsigned
 from miners.runtime.jit import kernel
 from miners.runtime.per_thread import PerThread
 from miners.runtime.threads import run_tasks, thread_count, weighted_spans
-from miners.structures.levelwise.counter import Counter, triangle_starts
+from miners.structures.distinct_rows import WeightedRows
+from miners.structures.levelwise.counter import SupportCounter, triangle_starts
 from miners.structures.levelwise.hash_tree import HashTree, build_tree, count_rows
-from miners.structures.levelwise.trimming import Rows, trim_rows
+from miners.structures.levelwise.trimming import trim_rows
 
 MAX_ITEMS = 100_000  # every pair gets a cell, and every block of cells a scan
 
-_ENTRIES_PER_PART = 8_000_000
+_ENTRIES_PER_BLOCK = 8_000_000
 _STEPS_PER_CALL = 5_000_000
 _MOST_OWN_BITS = 56
 _ROWS_PER_OWN_BIT_ENTRY = 8  # an item in one row of so many would spoil any signature bit that it shared
 
 
-class HashTreeCounter(Counter):
-    """Counts sets of the first `n_items` items, as Apriori's authors did."""
+class HashTreeCounter(SupportCounter):
+    """Counts sets of the first `n_items` items.
+
+    The hash tree is Agrawal and Srikant's. The array of pairs, the trimming and the signatures are not in their paper.
+    """
 
     batch = 1 << 21
 
     def __init__(self, data: Transactions, n_items: int, threads: int | None = None) -> None:
         self._threads, self._n_dense = thread_count(threads), data.n_reaching(len(data) // _ROWS_PER_OWN_BIT_ENTRY)
         self._all_rows = [
-            Rows(data.offsets[start : stop + 1], data.items, np.ones(stop - start, np.int32))
-            for start, stop in weighted_spans(data.offsets, _ENTRIES_PER_PART)
+            WeightedRows(data.offsets[start : stop + 1], data.items, np.ones(stop - start, np.int32), n_items)
+            for start, stop in weighted_spans(data.offsets, _ENTRIES_PER_BLOCK)
         ]
         # The rows as last trimmed, and what for.
         self._rows, self._is_used, self._shortest = self._all_rows, np.ones(n_items, np.bool_), 0
@@ -76,8 +81,8 @@ class HashTreeCounter(Counter):
 
     def _trim(self, is_used: Bools, length: int) -> None:
         still_serve = length >= self._shortest and not (is_used & ~self._is_used).any()
-        parts = self._rows if still_serve else self._all_rows
-        self._rows = run_tasks(lambda rows: trim_rows(rows, is_used, length), parts, self._threads, "trimming rows")
+        blocks = self._rows if still_serve else self._all_rows
+        self._rows = run_tasks(lambda rows: trim_rows(rows, is_used, length), blocks, self._threads, "trimming rows")
         self._is_used, self._shortest = is_used, length
 
     def _build(self, sets: Int32s) -> HashTree:
@@ -92,13 +97,17 @@ class HashTreeCounter(Counter):
         return tree
 
     def _scan(
-        self, parts: list[Rows], length: int, n_sets: int, add: Callable[[Rows, int, int, Int32s], None]
+        self,
+        blocks: list[WeightedRows],
+        length: int,
+        n_sets: int,
+        add: Callable[[WeightedRows, int, int, Int32s], None],
     ) -> Int64s:
         """Let `add` count spans of rows into an array for each thread, and sum those."""
         tallies = PerThread(lambda: np.zeros(n_sets, np.int32))
         tasks = [
             (rows, *span)
-            for rows in parts
+            for rows in blocks
             for span in weighted_spans(_steps_before(rows.offsets, length, n_sets), _STEPS_PER_CALL)
         ]
         run_tasks(lambda task: add(*task, tallies.mine()), tasks, self._threads, "scanning rows")
@@ -108,30 +117,36 @@ class HashTreeCounter(Counter):
         return total
 
 
-@kernel
 def _steps_before(offsets: Int64s, length: int, n_sets: int) -> Int64s:
     """A running bound on the rows' work: one meets no more candidates than there are, or than it has subsets."""
     steps = np.zeros(len(offsets), np.int64)
+    _add_up_steps(offsets, length, n_sets, steps)
+    return steps
+
+
+@kernel
+def _add_up_steps(offsets: Int64s, length: int, n_sets: int, steps: Int64s) -> None:
     for row in range(len(offsets) - 1):
         size, subsets = offsets[row + 1] - offsets[row], 1.0
         for taken in range(min(length, size // 2)):  # on the way down, it also meets its shorter subsets
             subsets *= (size - taken) / (taken + 1)
         steps[row + 1] = steps[row] + size + np.int64(min(subsets, n_sets))
-    return steps
 
 
 @kernel
-def _count_pairs(rows: Rows, start: int, stop: int, first: int, lowest: int, starts: Int64s, cells: Int32s) -> None:
+def _count_pairs(
+    rows: WeightedRows, start: int, stop: int, first: int, lowest: int, starts: Int64s, cells: Int32s
+) -> None:
     """Count the pairs of the items from `first` on, whose cells begin at `starts`, with those from `lowest` on."""
     for row in range(start, stop):
         begin, end = rows.offsets[row], rows.offsets[row + 1]
         while begin < end and rows.items[begin] < lowest:
             begin += 1
         for entry in range(end - 1, begin, -1):
-            place = rows.items[np.uint64(entry)] - first
+            place = rows.items[unsigned(entry)] - first
             if place < 0:
                 break
             if place < len(starts) - 1:
                 origin = starts[place] - lowest
-                for earlier in range(np.uint64(begin), np.uint64(entry)):
-                    cells[np.uint64(origin + rows.items[earlier])] += rows.weights[row]
+                for earlier in range(unsigned(begin), unsigned(entry)):
+                    cells[unsigned(origin + rows.items[earlier])] += rows.weights[row]

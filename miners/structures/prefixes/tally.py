@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from miners.runtime.arrays import Int32s
+from miners.runtime.intrinsics import unsigned
 from miners.runtime.jit import helper
 from miners.runtime.sorting import sort_range
 from miners.structures.prefixes.masks import LANE_SHIFT, LANES, MASK_ITEMS, add_to_lanes
@@ -35,7 +36,7 @@ def tally_item(tally: Tally, item: int, weight: int, n_seen: int) -> int:
     """Count an item past the masks. Returns how many different such items have been seen."""
     before = tally.counts[np.uint32(item)]
     tally.counts[np.uint32(item)] = before + weight
-    tally.items[np.uint64(MASK_ITEMS + n_seen)] = item
+    tally.items[unsigned(MASK_ITEMS + n_seen)] = item
     return n_seen + (before == 0)  # type: ignore[no-any-return]
 
 
@@ -44,15 +45,15 @@ def take_frequent(tally: Tally, bound: int, n_seen: int, min_count: int) -> int:
     """List the frequent items in ascending order, clear the counts, and return how many are listed."""
     counts, items, totals = tally
     n_masked = 0
-    for item in range(np.uint64(min(bound, MASK_ITEMS))):
+    for item in range(unsigned(min(bound, MASK_ITEMS))):
         total = counts[item]
-        items[np.uint64(n_masked)], totals[np.uint64(n_masked)], counts[item] = item, total, 0
+        items[unsigned(n_masked)], totals[unsigned(n_masked)], counts[item] = item, total, 0
         n_masked += total >= min_count
     n_frequent = n_masked
-    for seen in range(np.uint64(MASK_ITEMS), np.uint64(MASK_ITEMS + n_seen)):
+    for seen in range(unsigned(MASK_ITEMS), unsigned(MASK_ITEMS + n_seen)):
         unmasked = np.uint32(items[seen])
         is_frequent = counts[unmasked] >= min_count
-        items[np.uint64(n_frequent)] = unmasked
+        items[unsigned(n_frequent)] = unmasked
         counts[unmasked] *= is_frequent
         n_frequent += is_frequent
     sort_range(items, n_masked, n_frequent)

@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from miners.runtime.arrays import Int32s, Int64s, Words
-from miners.runtime.intrinsics import lowest_bit, popcount, prefetch
+from miners.runtime.intrinsics import lowest_bit, popcount, prefetch, unsigned
 from miners.runtime.jit import helper, kernel
 from miners.runtime.threads import checkpoint, spans
+from miners.structures.distinct_rows import WeightedRows
 from miners.structures.prefixes.masks import MASK_ITEMS, ONE, bit
 
 LOOK_AHEAD = 8  # how many nodes ahead a loop asks for memory
@@ -16,15 +17,6 @@ LOOK_AHEAD = 8  # how many nodes ahead a loop asks for memory
 _STEPS_PER_CALL = 10_000_000
 _ROWS_TO_PREFETCH = 64
 _ROWS_PER_CALL = 200_000
-
-
-class Rows(NamedTuple):
-    """Rows of ascending items, each standing for `weights[row]` records. Items from `n_items` on are ignored."""
-
-    offsets: Int64s
-    items: Int32s
-    weights: Int32s
-    n_items: int
 
 
 class Trie(NamedTuple):
@@ -51,7 +43,7 @@ class _Sort(NamedTuple):
     groups: Int32s  # a stack of (first position, end position, parent node): the nodes still to be made
 
 
-def build_trie(rows: Rows) -> Trie:
+def build_trie(rows: WeightedRows) -> Trie:
     if not len(rows.weights):  # the root needs a row to stand on: an empty one that counts for nothing
         rows = rows._replace(offsets=np.zeros(2, np.int64), weights=np.zeros(1, np.int32))
     trie, sort = _allocate(rows)
@@ -65,7 +57,7 @@ def build_trie(rows: Rows) -> Trie:
     return Trie(*(column[:n_nodes] for column in trie))  # type: ignore[arg-type]
 
 
-def _allocate(rows: Rows) -> tuple[Trie, _Sort]:
+def _allocate(rows: WeightedRows) -> tuple[Trie, _Sort]:
     n_rows, n_keys = len(rows.weights), rows.n_items + 1
     most_nodes = 2 * n_rows + min(n_rows, n_keys) + 1
     parent, length, count = np.empty((3, most_nodes), np.int32)
@@ -79,28 +71,28 @@ def _allocate(rows: Rows) -> tuple[Trie, _Sort]:
 
 
 @helper
-def _item_at(rows: Rows, row: int, depth: int) -> int:
-    entry = rows.offsets[np.uint64(row)] + depth
-    is_inside = entry < rows.offsets[np.uint64(row + 1)]
-    return min(rows.items[np.uint64(entry)], rows.n_items) if is_inside else rows.n_items
+def _item_at(rows: WeightedRows, row: int, depth: int) -> int:
+    entry = rows.offsets[unsigned(row)] + depth
+    is_inside = entry < rows.offsets[unsigned(row + 1)]
+    return min(rows.items[unsigned(entry)], rows.n_items) if is_inside else rows.n_items
 
 
 @helper
-def _length_of(rows: Rows, row: int, known: int) -> int:
+def _length_of(rows: WeightedRows, row: int, known: int) -> int:
     start, end = rows.offsets[row], rows.offsets[row + 1]
     if rows.n_items <= MASK_ITEMS:
         return known
-    while end > start + known and rows.items[np.uint64(end - 1)] >= rows.n_items:
+    while end > start + known and rows.items[unsigned(end - 1)] >= rows.n_items:
         end -= 1
     return end - start  # type: ignore[no-any-return]
 
 
 @kernel
-def _read_masks(rows: Rows, start: int, stop: int, masks: Words) -> None:
+def _read_masks(rows: WeightedRows, start: int, stop: int, masks: Words) -> None:
     bound = min(rows.n_items, MASK_ITEMS)
     for row in range(start, stop):
         mask = np.uint64(0)
-        for entry in range(np.uint64(rows.offsets[row]), np.uint64(rows.offsets[row + 1])):
+        for entry in range(unsigned(rows.offsets[row]), unsigned(rows.offsets[row + 1])):
             if rows.items[entry] >= bound:
                 break
             mask |= bit(rows.items[entry])
@@ -111,16 +103,16 @@ def _read_masks(rows: Rows, start: int, stop: int, masks: Words) -> None:
 def _shared_mask(sort: _Sort, first: int, end: int) -> np.uint64:
     """The masked items that all the rows begin with."""
     differences = np.uint64(0)
-    for position in range(np.uint64(first), np.uint64(end)):
+    for position in range(unsigned(first), unsigned(end)):
         differences |= sort.masks[position] ^ sort.masks[first]
     return sort.masks[first] & (differences - ONE) & ~differences  # type: ignore[no-any-return]
 
 
 @helper
-def _read_keys(rows: Rows, sort: _Sort, first: int, end: int, depth: int, mask: np.uint64) -> bool:
+def _read_keys(rows: WeightedRows, sort: _Sort, first: int, end: int, depth: int, mask: np.uint64) -> bool:
     """Note each row's item at `depth`, past the shared `mask`. Returns whether all go on with the same one."""
     differences = 0
-    for position in range(np.uint64(first), np.uint64(end)):
+    for position in range(unsigned(first), unsigned(end)):
         if rows.n_items > MASK_ITEMS and np.int64(position) + 4 * LOOK_AHEAD < end:
             prefetch(rows.offsets, sort.order[np.int64(position) + 4 * LOOK_AHEAD])
             prefetch(rows.items, rows.offsets[sort.order[np.int64(position) + 2 * LOOK_AHEAD]] + depth)
@@ -139,9 +131,9 @@ def _split(sort: _Sort, first: int, end: int, end_key: int, node: int, n_groups:
     """Bring the rows with equal keys together, and stack a group for each key but `end_key`."""
     order, masks, spare_order, spare_masks, keys, sizes, seen, groups = sort
     n_seen = 0
-    for position in range(np.uint64(first), np.uint64(end)):
+    for position in range(unsigned(first), unsigned(end)):
         key = np.uint32(keys[position])
-        spare_order[position], spare_masks[position], seen[np.uint64(n_seen)] = order[position], masks[position], key
+        spare_order[position], spare_masks[position], seen[unsigned(n_seen)] = order[position], masks[position], key
         n_seen += sizes[key] == 0
         sizes[key] += 1
     group_end = end
@@ -150,7 +142,7 @@ def _split(sort: _Sort, first: int, end: int, end_key: int, node: int, n_groups:
         groups[n_groups, 0], groups[n_groups, 1], groups[n_groups, 2] = group_first, group_end, node
         n_groups += key != end_key
         sizes[key] = group_end = group_first
-    for position in range(np.uint64(first), np.uint64(end)):
+    for position in range(unsigned(first), unsigned(end)):
         key = np.uint32(keys[position])
         place = np.uint32(sizes[key])
         order[place], masks[place], sizes[key] = spare_order[position], spare_masks[position], place + 1
@@ -160,7 +152,7 @@ def _split(sort: _Sort, first: int, end: int, end_key: int, node: int, n_groups:
 
 
 @helper
-def _shared_prefix(rows: Rows, sort: _Sort, first: int, end: int, depth: int) -> tuple[int, np.uint64]:
+def _shared_prefix(rows: WeightedRows, sort: _Sort, first: int, end: int, depth: int) -> tuple[int, np.uint64]:
     """The length and mask of the set of a node at `depth` or deeper. Leaves the keys that split its rows."""
     mask = _shared_mask(sort, first, end)
     if depth <= 1:  # the root and the one-item nodes under it do not grow
@@ -174,7 +166,7 @@ def _shared_prefix(rows: Rows, sort: _Sort, first: int, end: int, depth: int) ->
 
 
 @kernel
-def _add_nodes(rows: Rows, trie: Trie, sort: _Sort, node: int, n_groups: int) -> tuple[int, int]:
+def _add_nodes(rows: WeightedRows, trie: Trie, sort: _Sort, node: int, n_groups: int) -> tuple[int, int]:
     """Turn stacked groups into nodes for a while. Returns the numbers of nodes and of groups left."""
     steps = 0
     while n_groups and steps < _STEPS_PER_CALL:
@@ -183,7 +175,7 @@ def _add_nodes(rows: Rows, trie: Trie, sort: _Sort, node: int, n_groups: int) ->
         depth = trie.length[parent] + 1 if node else 0
         length, mask = _shared_prefix(rows, sort, first, end, depth)
         count = 0
-        for position in range(np.uint64(first), np.uint64(end)):
+        for position in range(unsigned(first), unsigned(end)):
             row = np.uint32(sort.order[position])
             count += rows.weights[row]
             if end - first <= _ROWS_TO_PREFETCH:
@@ -214,7 +206,7 @@ def node_spans(trie: Trie) -> Iterator[tuple[int, int]]:
         yield max(start, 1), stop
 
 
-def label_starts(trie: Trie, rows: Rows) -> Int64s:
+def label_starts(trie: Trie, rows: WeightedRows) -> Int64s:
     """The running total, by item, of the labels that hold it: the offsets of a list of those labels."""
     starts = np.zeros(rows.n_items + 1, np.int64)
     for start, stop in node_spans(trie):

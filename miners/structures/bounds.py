@@ -1,11 +1,24 @@
-"""A lower bound on the sets of later passes, so that a hopeless search is refused before it fills the memory."""
+"""Certain lower bounds on the size of a result, so that a hopeless search is refused before it fills the memory."""
 
-import numpy as np
+from math import comb
 
 from miners.runtime.arrays import Floats, Int32s, Int64s, Ints
+from miners.runtime.intrinsics import unsigned
 from miners.runtime.jit import helper, kernel
 
 LENGTHS_FORECAST = 64  # a set that is longer still has too many subsets for any budget
+
+_LENGTHS_SUMMED = 40  # enough to pass any budget, and few enough for the sum to fit a float
+
+
+def subset_sizes(n_items: int, max_len: int, n_unreported: int = 0) -> list[float]:
+    """How many subsets of each length one frequent set brings, without those of only its first `n_unreported` items.
+
+    >>> subset_sizes(4, max_len=3), subset_sizes(4, max_len=3, n_unreported=2)
+    ([4.0, 6.0, 4.0], [2.0, 5.0, 4.0])
+    """
+    lengths = range(1, min(n_items, max_len, _LENGTHS_SUMMED) + 1)
+    return [float(comb(n_items, length) - comb(min(n_items, n_unreported), length)) for length in lengths]
 
 
 @kernel
@@ -25,7 +38,7 @@ def add_sure_sets(
         spare = parent_counts[parent] - min_counts[sets[start, 0]]
         for joined in range(2, min(stop - start, len(sizes)) + 1):
             thrifty = 0
-            for child in range(np.uint64(start), np.uint64(stop)):
+            for child in range(unsigned(start), unsigned(stop)):
                 thrifty += (parent_counts[parent] - counts[child]) * joined <= spare
             if thrifty < joined:
                 break

@@ -3,24 +3,24 @@
 import numpy as np
 
 from miners.algorithms.apriori_tfp.passes import Passes
-from miners.algorithms.apriori_tfp.ttree import Tier, top_tier
+from miners.algorithms.apriori_tfp.ttree import TLevel, top_level
 from miners.core.itemsets import Level
 from miners.runtime.arrays import Int64s, Ints
 
 
 def common_parts(levels: list[Level], n_common: int, item_counts: Int64s, passes: Passes) -> list[Level]:
     """The sets of common items that lie within the sets of `levels`, with their counts."""
-    tiers, parts = _second_tree(levels, n_common, len(item_counts))
+    t_levels, parts = _second_tree(levels, n_common, len(item_counts))
     counts: list[Ints] = [item_counts[sets[:, 0]] for sets in parts[:1]]
     if len(parts) > 1:
         ends = np.cumsum([len(sets) for sets in parts[1:]])
-        counts += np.split(passes.count(tiers, shortest=2), ends[:-1])
+        counts += np.split(passes.count(t_levels, shortest=2), ends[:-1])
     return list(map(Level, parts, counts))
 
 
-def _second_tree(levels: list[Level], n_common: int, n_items: int) -> tuple[list[Tier], list[Ints]]:
+def _second_tree(levels: list[Level], n_common: int, n_items: int) -> tuple[list[TLevel], list[Ints]]:
     """A part stays frequent with any one of its scarce items, so the sets with just one hold all the parts."""
-    tiers = [top_tier(n_items)]
+    t_levels = [top_level(n_items)]
     parts: list[Ints] = []
     # A node's key is made of its parent's position and its item, so that sorted keys are in the canonical order.
     keys_by_length = [np.arange(n_items)]
@@ -34,6 +34,6 @@ def _second_tree(levels: list[Level], n_common: int, n_items: int) -> tuple[list
         keys, firsts = np.unique(keys, return_index=True)
         if parts:
             keys_by_length.append(keys)
-            tiers.append(Tier((keys % n_common).astype(np.int32), (keys // n_common).astype(np.int32)))
+            t_levels.append(TLevel((keys % n_common).astype(np.int32), (keys // n_common).astype(np.int32)))
         parts.append(found[firsts])
-    return tiers, parts
+    return t_levels, parts
