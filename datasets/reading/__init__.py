@@ -20,7 +20,7 @@ from miners.datasets.reading.numbered import numbered_format
 from miners.datasets.reading.options import FORMATS, LAYOUTS, Reading, ReadOptions, check_choice
 from miners.errors import InputError
 from miners.inputs.grid import listed
-from miners.inputs.long import rounded_number
+from miners.inputs.notes import rounded_number
 
 __all__ = ["FORMATS", "LAYOUTS", "ReadOptions", "Reading", "read", "read_described"]
 
@@ -49,7 +49,7 @@ def read(path: str | os.PathLike[str], layout: str | None = None, **options: Any
 def read_described(path: str | os.PathLike[str], layout: str | None = None, **options: Any) -> Reading:
     """Like `read`, but the result also has a one-line `summary` of how the file was read."""
     reading = _read_whole(Path(path), layout, options)
-    return replace(reading, notes=reading.notes + _notes_on_labels(reading), make_keys=None)
+    return replace(reading, notes=list(dict.fromkeys(reading.notes + _notes_on_labels(reading))), make_keys=None)
 
 
 def _read_whole(path: Path, layout: str | None, options: dict[str, Any]) -> Reading:

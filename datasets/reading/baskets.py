@@ -16,7 +16,7 @@ from miners.datasets.reading.options import Reading, ReadOptions
 from miners.datasets.reading.separators import find_separator
 from miners.inputs.codes import MISSING, keep_codes, recode
 from miners.inputs.grid import Column, chosen_positions, listed
-from miners.inputs.long import names_item, names_transaction
+from miners.inputs.names import names_item, names_transaction
 from miners.runtime.arrow import numpy_view
 from miners.runtime.threads import spans
 

@@ -7,7 +7,7 @@ from miners.datasets.reading.options import ReadOptions
 from miners.inputs.binning import numbers_in
 from miners.inputs.codes import MISSING
 from miners.inputs.grid import Column, Grid
-from miners.inputs.long import names_item, names_transaction
+from miners.inputs.names import names_item, names_transaction
 
 _FEWEST_TABLE_COLUMNS, _FEWEST_TABLE_ROWS = 4, 10
 _MOST_CATEGORIES = 50

@@ -12,7 +12,7 @@ from miners.datasets.reading.options import ReadOptions
 from miners.errors import InputError
 from miners.inputs.codes import MISSING
 from miners.inputs.grid import as_list
-from miners.inputs.long import names_item, names_transaction
+from miners.inputs.names import names_item, names_transaction
 
 MOST_TITLE_ROWS = 10
 _NUMBER = re.compile(r"[-+]?[\d.,]+(e[-+]?\d+)?", re.IGNORECASE)

@@ -11,8 +11,8 @@ from miners.datasets.reading.options import Reading, ReadOptions
 from miners.errors import InputError
 from miners.inputs.codes import MISSING, group_entries, recode
 from miners.inputs.grid import Column, Grid, listed
-from miners.inputs.long import names_transaction
-from miners.inputs.table import encode_table_grid
+from miners.inputs.names import names_transaction
+from miners.inputs.table import encode_table
 
 # A spreadsheet saves true and false in its own language.
 _TRUE = ["1", "1.0", "1,0", "true", "wahr", "vrai", "verdadero", "verdadeiro", "vero", "waar"]
@@ -61,17 +61,10 @@ def holds_only(column: Column, flags: dict[str, bool]) -> bool:
 
 
 def _read_table(grid: Grid, options: ReadOptions) -> Reading:
-    missing = options.missing or "absent"
-    table = encode_table_grid(grid, options.bins, missing)
-    data, notes = Transactions.from_codes(*table.encoded), []
-    if table.cut_by_count:
-        notes.append(f"binned {listed(table.cut_by_count)}")
-    if table.uncut:
-        notes.append(f"kept the numbers of {listed(table.uncut)} as categories (see --bins)")
-    if table.n_missing and missing == "absent":
-        notes.append(f"no item for {counted(table.n_missing, 'missing value')} (see --missing)")
-    notes += _note_on_dropped(grid, data)
-    return Reading(data, "table", notes, columns=grid.names, cut_by_count=table.cut_by_count)
+    like = None if options.like is None else options.like.scheme
+    made = encode_table(grid, bins=options.bins, missing=options.missing, like=like)
+    data = Transactions.of_conversion(made)
+    return Reading(data, "table", list(data.notes), columns=made.columns, cut_by_count=made.cut_by_count)
 
 
 def _read_onehot(grid: Grid, missing: str | None) -> Reading:

@@ -39,6 +39,7 @@ class ReadOptions:
     ignore: Names | None = None
     bins: Bins | None = None
     missing: str | None = None
+    like: Transactions | None = None
 
     @classmethod
     def checked(cls, given: dict[str, Any]) -> Self:
@@ -62,7 +63,7 @@ class ReadOptions:
     def implied_layout(self) -> str | None:
         if self.transaction is not None:
             return "long"
-        return "table" if self.bins is not None else None
+        return "table" if self.bins is not None or (self.like is not None and self.like.scheme) else None
 
     def require_format(self, format: str | None) -> None:
         if self.sheet is not None and format != "excel":

@@ -58,7 +58,7 @@ _file = in_panel("Reading a file")
 
 
 @dataclasses.dataclass
-class Reading(OptionGroup):
+class FileOptions(OptionGroup):
     """The keywords of `datasets.read`."""
 
     layout: Annotated[str | None, _file("baskets, long, onehot or table.")] = None
@@ -74,6 +74,9 @@ class Reading(OptionGroup):
     ignore: Annotated[list[str] | None, _file("Leave out this column. Repeatable.")] = None
     bins: Annotated[list[str] | None, _file("Bin numbers: 4, age=3 or pay=0,100,500. Repeatable.")] = None
     missing: Annotated[str | None, _file("What a missing value means: absent, item or drop.")] = None
+
+
+Reading = FileOptions
 
 
 @dataclasses.dataclass

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from miners.core.transactions import Transactions
-from miners.inputs.baskets import as_sequence, encode_baskets
+from miners.inputs.baskets import encode_transactions
 from miners.inputs.canonical import canonical
+from miners.inputs.grid import index_of
 from miners.inputs.onehot import canonical_onehot, is_onehot
 from miners.runtime.threads import thread_count
 from miners.thresholds import Number, minimum_count, whole
@@ -42,11 +43,11 @@ def prepare(
         count = minimum_count(len(data), min_support, min_count)
     elif is_onehot(data):
         count = minimum_count(data.shape[0], min_support, min_count)
-        data = Transactions(*canonical_onehot(data, None, count, threads))
+        data = Transactions.unchecked(*canonical_onehot(data, None, count, threads), id_columns=index_of(data))
     else:
-        baskets = as_sequence(data)
-        count = minimum_count(len(baskets), min_support, min_count)
-        data = Transactions(*canonical(encode_baskets(baskets), count, threads))
+        encoded = encode_transactions(data)
+        count = minimum_count(len(encoded.offsets) - 1, min_support, min_count)
+        data = Transactions.unchecked(*canonical(encoded, count, threads), id_columns=index_of(data))
     n_frequent = data.n_reaching(count)
     longest = max(n_frequent, 1)
     return Query(data, count, min(max_len or longest, longest), threads, n_frequent)

@@ -11,20 +11,26 @@ import numpy as np
 from miners.errors import InputError
 from miners.inputs import objects
 from miners.inputs.encoded import Encoded
+from miners.inputs.grid import is_arrow_table
 from miners.labels import Labels
 
 _NOT_A_COLLECTION = (str, bytes, Mapping)  # iterable, but iterating would misread them
+_FEWEST_FLAGS = 6
 
 
 def as_sequence(baskets: Any) -> Any:
     """The baskets as a list or an Arrow array, either of which has a length."""
+    if is_arrow_table(baskets):
+        baskets = baskets.to_pandas()
     if _is_arrow(baskets) or type(baskets) is list:
         return baskets
+    if hasattr(baskets, "to_arrow") and hasattr(baskets, "dtype"):  # a series of Polars
+        return baskets.to_arrow()
     if hasattr(getattr(baskets, "dtype", None), "pyarrow_dtype"):
         return baskets.array.__arrow_array__()
     if hasattr(baskets, "columns"):  # a DataFrame with a basket in each row, padded with missing values
         baskets = baskets.to_numpy(dtype=object)
-    if isinstance(baskets, _NOT_A_COLLECTION) or not isinstance(baskets, Iterable):
+    if isinstance(baskets, _NOT_A_COLLECTION) or not isinstance(baskets, Iterable) or getattr(baskets, "ndim", 1) == 0:
         raise InputError(
             f"expected baskets such as [['tea', 'milk'], ['tea']], not {reprlib.repr(baskets)}; "
             "miners.datasets.read reads a file"
@@ -39,6 +45,39 @@ def encode_baskets(baskets: Any) -> Encoded:
     if isinstance(labels, list) and (padding := _padding_codes(labels)):
         codes = np.where(np.isin(codes, padding), -1, codes)
     return Encoded(offsets, codes, labels)
+
+
+def encode_transactions(baskets: Any) -> Encoded:
+    """As `encode_baskets`, but refuse two other shapes that are lists of lists too."""
+    baskets = as_sequence(baskets)
+    if isinstance(baskets, list) and len(baskets) > 1 and all(map(_is_id_and_basket, baskets)):
+        raise InputError(
+            f"each basket may be an ID and its items, as {reprlib.repr(baskets[0])}: if so, give "
+            "pandas.Series(dict(pairs)); if each has two items, give each as a set"
+        )
+    encoded = encode_baskets(baskets)
+    if _is_like_flags(encoded):
+        raise InputError(
+            "the rows hold only 0 and 1, or true and false, so they may be one-hot: if so, give numpy.array(rows) or "
+            "use Transactions.from_onehot; if they are baskets, give each as a set"
+        )
+    return encoded
+
+
+def _is_id_and_basket(row: object) -> bool:
+    collections = (list, tuple, set, frozenset, np.ndarray)
+    is_pair = isinstance(row, list | tuple) and len(row) == 2
+    return is_pair and isinstance(row[1], collections) and not isinstance(row[0], collections)  # type: ignore[index]
+
+
+def _is_like_flags(encoded: Encoded) -> bool:
+    """Whether rows of one length hold the items 0 and 1 alone, and repeat them."""
+    if len(encoded.labels) != 2 or set(encoded.labels) != {0, 1} or len(encoded.codes) < _FEWEST_FLAGS:
+        return False
+    lengths = np.diff(encoded.offsets)
+    if lengths.min() < lengths.max() or lengths[0] < 2 or encoded.codes.min() == encoded.codes.max():
+        return False
+    return bool(lengths[0] > 2 or (encoded.codes[::2] == encoded.codes[1::2]).any())
 
 
 def _is_arrow(baskets: object) -> bool:
@@ -83,14 +122,19 @@ def _encode_arrow(baskets: Any) -> Encoded:
     import pyarrow as pa
     import pyarrow.compute as pc
 
-    if not hasattr(baskets.type, "value_field"):
-        raise InputError(f"a column of baskets must hold lists, not {baskets.type}")
+    if not isinstance(baskets, pa.Array | pa.ChunkedArray) or not hasattr(baskets.type, "value_field"):
+        raise InputError(f"a column of baskets must hold lists, not {getattr(baskets, 'type', type(baskets))}")
     offsets = np.zeros(len(baskets) + 1, np.int64)
     np.cumsum(np.asarray(pc.list_value_length(baskets).fill_null(0)), out=offsets[1:])
     items = pc.list_flatten(baskets)
     if pa.types.is_dictionary(items.type):  # its own dictionary may repeat a label, or differ between chunks
         items = items.cast(items.type.value_type)
-    encoded = items.dictionary_encode()
+    if pa.types.is_floating(items.type):
+        items = pc.add(items.cast(pa.float64()), 0.0)  # Arrow would tell -0.0 from 0.0
+    try:
+        encoded = items.dictionary_encode()
+    except pa.ArrowNotImplementedError:
+        raise InputError(f"the items of a basket must be single values, not {items.type}") from None
     if isinstance(encoded, pa.ChunkedArray):
         encoded = encoded.combine_chunks()
     return Encoded(offsets, encoded.indices.fill_null(-1).to_numpy(), encoded.dictionary.to_pylist())

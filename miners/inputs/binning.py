@@ -6,6 +6,7 @@ import math
 import re
 from collections.abc import Sequence
 from numbers import Integral
+from typing import Any
 
 import numpy as np
 
@@ -14,11 +15,12 @@ from miners.inputs.codes import MISSING
 from miners.inputs.grid import NO_VALUE, Column
 from miners.runtime.arrays import Floats, Ints
 
-Cut = int | Sequence[float]  # a number of bins of about equal counts, or the edges between bins
+Cut = int | Sequence[float]  # a number of bins of about equal counts, the edges between bins, or False for none
 
 _FORMATTED_NUMBER = re.compile(r"[-$€£]?\d[\d.,'\s]*[$€£%]?")
 _DECIMAL_COMMA = re.compile(r"-?(0,\d+|\d+,(\d{1,2}|\d{4,}))")  # 1,234 alone could be either
 _BELOW_A_MILLION = re.compile(r"-?(0|[1-9]\d{0,2}(\.\d{3})?)")
+_LEADING_ZERO = re.compile(r"^0\d", re.MULTILINE)
 _PROBED_VALUES = 20
 
 
@@ -62,9 +64,27 @@ def _number(text: str, has_decimal_commas: bool = True) -> float | None:
         return None
 
 
-def cut(column: Column, numbers: Floats, how: Cut) -> tuple[Ints, list[str]]:
-    """The bin of each of the column's values, and the name of each bin. A bin includes its lower edge."""
-    edges = _equal_count_edges(column, numbers, int(how)) if isinstance(how, Integral) else np.asarray(how, np.float64)
+def is_spelled_like_codes(column: Column) -> bool:
+    """Whether zeros that no number needs are written in some values only, as in 038.9, or 250.00 beside 401.9."""
+    if column.values.dtype != object:
+        return False
+    texts = [text for text in map(str, column.values) if text.casefold() not in NO_VALUE]
+    decimals = {text.partition(".")[2] for text in texts if text != "0"}
+    is_as_python_prints = "" not in decimals and not any(part.endswith("0") for part in decimals - {"0"})
+    pads_some = any(part.endswith("0") for part in decimals) and len(set(map(len, decimals))) > 1
+    return bool(_LEADING_ZERO.search("\n".join(texts))) or (pads_some and not is_as_python_prints)
+
+
+def edges_of(column: Column, numbers: Floats, how: Cut) -> Floats:
+    return _equal_count_edges(column, numbers, int(how)) if isinstance(how, Integral) else np.asarray(how, np.float64)
+
+
+def cut(numbers: Floats, edges: Floats) -> tuple[Ints, list[str]]:
+    """The bin of each number, and the name of each bin. A bin includes its lower edge.
+
+    >>> cut(np.array([17, 18, np.nan]), np.array([18.0]))
+    (array([ 0,  1, -1]), ['(-inf, 18)', '[18, inf)'])
+    """
     bins = np.where(np.isnan(numbers), MISSING, np.searchsorted(edges, numbers, side="right"))
     bounds = ["-inf", *(np.format_float_positional(edge, trim="-") for edge in edges), "inf"]
     names = [f"[{low}, {high})" for low, high in itertools.pairwise(bounds)]
@@ -72,14 +92,17 @@ def cut(column: Column, numbers: Floats, how: Cut) -> tuple[Ints, list[str]]:
     return bins, names
 
 
-def check_cut(how: object) -> None:
-    if isinstance(how, Integral) and not isinstance(how, bool) and int(how) >= 2:
-        return
-    edges = np.asarray(how)
-    if not (
-        edges.ndim == 1 and edges.size and edges.dtype.kind in "iuf" and (np.diff(edges, prepend=-np.inf) > 0).all()
-    ):
-        raise InputError(f"bins must be a whole number from 2 up, or a column's rising edges, not {how!r}")
+def checked_cut(how: Any) -> Cut:
+    """A cut as the user gave it. False, 0 and "none" all stand for no bins."""
+    if isinstance(how, Integral | str) and how in (0, "none"):
+        return False
+    if isinstance(how, Integral) and int(how) >= 2:
+        return int(how)
+    with contextlib.suppress(ValueError):  # a ragged list
+        edges = np.asarray(how)
+        if edges.ndim == 1 and edges.size and edges.dtype.kind in "iuf" and (np.diff(edges, prepend=-np.inf) > 0).all():
+            return edges.tolist()  # type: ignore[no-any-return]
+    raise InputError(f"bins must be a whole number from 2 up, a column's rising edges, or False for none, not {how!r}")
 
 
 def _equal_count_edges(column: Column, numbers: Floats, n_bins: int) -> Floats:

@@ -3,15 +3,17 @@
 import numpy as np
 
 from miners.runtime.arrays import Bytes, Int32s, Int64s, Words
-from miners.runtime.intrinsics import lowest_bit
+from miners.runtime.intrinsics import lowest_bit, unsigned
 from miners.runtime.jit import kernel
 
 
 @kernel
-def pack_row_major(cells: Bytes, blocks: Words) -> None:
-    """Set bit `r` of `blocks[b, c]` where `cells[64 b + r, c]` is true. `blocks` starts as zeros."""
+def pack_row_major(cells: Bytes, eight_rows: Bytes, blocks: Words) -> None:
+    """Set bit `r` of `blocks[b, c]` where `cells[64 b + r, c]` is true. The other two arrays start as zeros.
+
+    `eight_rows` has a byte for each column: bytes fill a vector register eight times as well as words.
+    """
     n_rows, n_columns = cells.shape
-    eight_rows = np.zeros(n_columns, np.uint8)  # bytes fill a vector register eight times as well as words
     for first in range(0, n_rows, 8):
         for row in range(first, min(first + 8, n_rows)):
             bit, cells_of_row = np.uint8(1 << (row & 7)), cells[row]
@@ -24,15 +26,16 @@ def pack_row_major(cells: Bytes, blocks: Words) -> None:
 
 
 @kernel
-def unpack_rows(blocks: Words, columns: Int64s, end: int, ends: Int64s, items: Int32s) -> None:
+def unpack_rows(
+    blocks: Words, columns: Int64s, scratch: tuple[Int64s, Words, Int64s], end: int, ends: Int64s, items: Int32s
+) -> None:
     """Write the rows of `blocks` to `items[end:]`, each item coded by its position in `columns`."""
-    cursors = np.zeros(64, np.int64)
-    words, codes = np.zeros(len(columns) + 1, np.uint64), np.zeros(len(columns) + 1, np.int64)
+    cursors, words, codes = scratch
     for block in range(len(blocks)):
         n_words = 0
         for code in range(len(columns)):
-            words[n_words], codes[n_words] = blocks[block, np.uint64(columns[code])], code
-            n_words += words[n_words] != 0
+            words[n_words], codes[n_words] = blocks[block, unsigned(columns[code])], code
+            n_words += int(words[n_words] != 0)
         for row in range(64):
             cursors[row] = 0
         for position in range(n_words):
@@ -45,7 +48,12 @@ def unpack_rows(blocks: Words, columns: Int64s, end: int, ends: Int64s, items: I
         for position in range(n_words):
             word = words[position]
             while word:
-                row_of_bit = np.uint64(lowest_bit(word))
-                items[np.uint64(cursors[row_of_bit])] = codes[position]
+                row_of_bit = unsigned(lowest_bit(word))
+                items[unsigned(cursors[row_of_bit])] = codes[position]
                 cursors[row_of_bit] += 1
                 word &= word - np.uint64(1)
+
+
+def scratch_for(n_columns: int) -> tuple[Int64s, Words, Int64s]:
+    """For `unpack_rows`: where each of a block's rows is written, its words that are not 0, and their codes."""
+    return np.zeros(64, np.int64), np.zeros(n_columns + 1, np.uint64), np.zeros(n_columns + 1, np.int64)

@@ -1,11 +1,12 @@
 """The one numbering of items that every algorithm and result relies on."""
 
+import itertools
 from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from miners.errors import InputError, TooLargeError
+from miners.errors import TooLargeError
 from miners.inputs import recode
 from miners.inputs.encoded import Encoded
 from miners.labels import Labels, sorted_positions
@@ -43,41 +44,42 @@ def rank_items(counts: Int64s, labels: Sequence[Hashable], n_rows: int, min_coun
 
 
 def canonical(encoded: Encoded, min_count: int = 1, threads: int | None = None) -> Canonical:
-    """Renumber the items by `rank_items`, and sort each row."""
-    offsets, codes = _checked(encoded)
-    n_slots = len(encoded.labels) + 1
-    # Each task has arrays as long as the labels, so many labels call for long tasks.
-    tasks = weighted_spans(offsets, max(_ENTRIES_PER_TASK, 8 * n_slots))
+    """Renumber the items by `rank_items`, and sort each row. The arrays are trusted: see `checks` for a user's own.
 
-    def count(task: tuple[int, int]) -> Int32s:
+    >>> rows = canonical(Encoded(np.array([0, 3, 4]), np.array([0, 1, 0, 1]), ["jam", "tea"]))
+    >>> rows.offsets.tolist(), rows.items.tolist(), rows.labels, rows.item_counts.tolist()
+    ([0, 2, 3], [0, 1, 0], ['tea', 'jam'], [2, 1])
+    """
+    offsets, codes = np.require(encoded.offsets, np.int64, ["C", "W"]), np.require(encoded.codes, np.int32, ["C", "W"])
+    # Each task has arrays as long as the labels, so many labels call for long tasks.
+    tasks = weighted_spans(offsets, max(_ENTRIES_PER_TASK, 8 * len(encoded.labels)))
+    pieces = [(offsets[start : stop + 1], codes) for start, stop in tasks]
+    return canonical_of_pieces(pieces, encoded.labels, min_count, threads)
+
+
+def canonical_of_pieces(
+    pieces: Sequence[tuple[Int64s, Int32s]], labels: Sequence[Hashable], min_count: int = 1, threads: int | None = None
+) -> Canonical:
+    """As `canonical`, of rows that come in several pieces of offsets and codes. Each piece is one task."""
+    n_slots = len(labels) + 1
+
+    def count(piece: tuple[Int64s, Int32s]) -> Int32s:
         counts = np.zeros(n_slots, np.int32)
-        recode.count_rows_per_item(offsets[task[0] : task[1] + 1], codes, np.zeros(n_slots, np.int32), counts)
+        recode.count_rows_per_item(*piece, np.zeros(n_slots, np.int32), counts)
         return counts[1:]
 
-    counts_by_task = np.array(run_tasks(count, tasks, threads, "counting items")).reshape(len(tasks), n_slots - 1)
+    counts_by_task = np.array(run_tasks(count, pieces, threads, "counting items")).reshape(len(pieces), n_slots - 1)
     counts = counts_by_task.sum(axis=0, dtype=np.int64)
-    kept, labels = rank_items(counts, encoded.labels, len(offsets) - 1, min_count)
+    first_rows = [0, *itertools.accumulate(len(offsets) - 1 for offsets, _ in pieces)]
+    kept, kept_labels = rank_items(counts, labels, first_rows[-1], min_count)
     new_codes = np.full(n_slots, -1, np.int32)
     new_codes[kept + 1] = np.arange(len(kept))
-    firsts = [0, *counts_by_task[:, kept].sum(axis=1, dtype=np.int64).cumsum().tolist()]
-    new_offsets, items = np.zeros(len(offsets), np.int64), np.empty(firsts[-1], np.int32)
+    firsts = [0, *counts_by_task.sum(axis=1, dtype=np.int64, where=counts >= min_count).cumsum().tolist()]
+    new_offsets, items = np.zeros(first_rows[-1] + 1, np.int64), np.empty(firsts[-1], np.int32)
 
     def rewrite(task: int) -> None:
-        start, stop = tasks[task]
         scratch = np.zeros(n_slots, np.int32), recode.scratch_row(len(kept))
-        recode.recode_rows(
-            offsets[start : stop + 1], codes, new_codes, *scratch, firsts[task], new_offsets[start + 1 :], items
-        )
+        recode.recode_rows(*pieces[task], new_codes, *scratch, firsts[task], new_offsets[first_rows[task] + 1 :], items)
 
-    run_tasks(rewrite, range(len(tasks)), threads, "sorting rows")
-    return Canonical(new_offsets, items, labels, counts[kept])
-
-
-def _checked(encoded: Encoded) -> tuple[Int64s, Int32s]:
-    """The arrays in the one type that the kernels are compiled for. Kernels check no bounds, so this does."""
-    offsets, codes = np.require(encoded.offsets, np.int64, ["C", "W"]), np.asarray(encoded.codes)
-    if not len(offsets) or offsets[0] != 0 or offsets[-1] != len(codes) or (offsets[1:] < offsets[:-1]).any():
-        raise InputError("offsets must rise from 0 to the number of codes")
-    if len(codes) and codes.max() >= len(encoded.labels):
-        raise InputError(f"code {codes.max()} has no label")
-    return offsets, np.require(codes, np.int32, ["C", "W"])
+    run_tasks(rewrite, range(len(pieces)), threads, "sorting rows")
+    return Canonical(new_offsets, items, kept_labels, counts[kept])

@@ -3,6 +3,7 @@
 import numpy as np
 
 from miners.runtime.arrays import Bools, Int32s, Int64s, Ints
+from miners.runtime.intrinsics import unsigned
 from miners.runtime.jit import kernel
 from miners.runtime.threads import spans
 
@@ -11,10 +12,14 @@ MISSING = -1
 _ENTRIES_PER_CALL = 1 << 22
 
 
-def recode(codes: Ints, new_codes: Ints) -> Int32s:
-    """Look each code up in `new_codes`. What is missing stays so."""
-    recoded = np.empty(len(codes), np.int32)
-    _look_up(np.ascontiguousarray(codes, np.int32), new_codes.astype(np.int32, copy=False), recoded)
+def recode(codes: Ints, new_codes: Ints, out: Int32s | None = None) -> Int32s:
+    """Look each code up in `new_codes`. What is missing stays so.
+
+    >>> recode(np.array([1, MISSING, 0]), np.array([7, 8])).tolist()
+    [8, -1, 7]
+    """
+    recoded = np.empty(len(codes), np.int32) if out is None else out
+    _look_up(np.require(codes, np.int32, ["C", "W"]), np.require(new_codes, np.int32, ["C", "W"]), recoded)
     return recoded
 
 
@@ -60,7 +65,7 @@ def _number_column(codes: Int32s, row_starts: Int64s, seen_as: Int32s, numbers: 
     """`seen_as` starts as zeros, and holds each code's number plus one."""
     n_distinct = 0
     for row in range(len(row_starts)):
-        code = codes[np.uint64(row_starts[row])]
+        code = codes[unsigned(row_starts[row])]
         if code != MISSING and not seen_as[code]:
             distinct[n_distinct] = code
             n_distinct += 1

@@ -1,6 +1,5 @@
 """One-hot input: a DataFrame, a NumPy array or a SciPy sparse matrix, with a column for each item."""
 
-from collections import Counter
 from collections.abc import Hashable, Sequence
 from typing import Any
 
@@ -9,7 +8,9 @@ import numpy as np
 from miners.errors import InputError
 from miners.inputs import bit_matrix
 from miners.inputs.canonical import Canonical, canonical, rank_items
+from miners.inputs.checks import distinct_labels
 from miners.inputs.encoded import Encoded
+from miners.inputs.grid import is_arrow_table
 from miners.labels import Labels
 from miners.runtime.arrays import Bools, Ints, Words
 from miners.runtime.threads import run_tasks, spans
@@ -22,18 +23,26 @@ def is_onehot(data: Any) -> bool:
     """Whether a miner that is handed `data` should take it for a matrix rather than for baskets."""
     if isinstance(data, np.ndarray):
         return data.ndim == 2 and data.dtype.kind in _NUMERIC_KINDS
-    return hasattr(data, "tocsr") or (hasattr(data, "iloc") and data.ndim == 2)
+    return hasattr(data, "tocsr") or (hasattr(data, "iloc") and data.ndim == 2) or is_arrow_table(data)
 
 
 def canonical_onehot(
     matrix: Any, labels: Sequence[Hashable] | None = None, min_count: int = 1, threads: int | None = None
 ) -> Canonical:
     """Every cell must be 0, 1, true or false. Columns are named by `labels`, the frame's header or their number."""
-    if not hasattr(matrix, "shape"):
-        matrix = np.asarray(matrix)
+    if is_arrow_table(matrix):
+        matrix = matrix.to_pandas()
+    elif not hasattr(matrix, "shape"):
+        try:
+            matrix = np.ma.asarray(matrix)
+        except ValueError:
+            raise InputError("the rows of one-hot data must have one length") from None
     if len(matrix.shape) != 2:
         raise InputError(f"one-hot data must have rows and columns, not the shape {matrix.shape}")
     names = _column_names(matrix, labels)
+    if isinstance(matrix, np.ma.MaskedArray) and np.ma.is_masked(matrix):
+        row, column = np.argwhere(np.ma.getmaskarray(matrix))[0]
+        raise InputError(f"one-hot column {names[column]!r} is masked in row {row}: use filled(0) if that means absent")
     if hasattr(matrix, "iloc"):
         matrix = _frame_cells(matrix, names)
     if hasattr(matrix, "tocsr"):
@@ -44,11 +53,9 @@ def canonical_onehot(
 def _column_names(matrix: Any, labels: Sequence[Hashable] | None) -> Labels:
     if labels is None:
         labels = matrix.columns.tolist() if hasattr(matrix, "columns") else range(matrix.shape[1])
-    names = list(labels)
+    names = list(distinct_labels(labels, "one-hot columns"))
     if len(names) != matrix.shape[1]:
         raise InputError(f"{len(names)} labels were given for {matrix.shape[1]} columns")
-    if len(set(names)) < len(names):
-        raise InputError(f"two one-hot columns are named {Counter(names).most_common(1)[0][0]!r}")
     return names
 
 
@@ -95,6 +102,10 @@ def _bad_cell(name: Hashable, row: int, value: Any) -> InputError:
 
 def _encode_sparse(matrix: Any, names: Labels) -> Encoded:
     rows = matrix.tocsr(copy=True)
+    try:
+        rows.check_format()
+    except ValueError as error:
+        raise InputError(f"the sparse matrix is damaged: {error}") from None
     rows.sum_duplicates()
     rows.eliminate_zeros()
     if len(wrong := np.flatnonzero(rows.data != 1)):
@@ -124,7 +135,8 @@ def _canonical_dense(cells: Bools, names: Labels, min_count: int, threads: int |
     offsets, items = np.zeros(n_rows + 64, np.int64), np.empty(firsts[-1], np.int32)
 
     def unpack(task: int) -> None:
-        bit_matrix.unpack_rows(blocks_of[task], kept, firsts[task], offsets[tasks[task][0] + 1 :], items)
+        scratch = bit_matrix.scratch_for(len(kept))
+        bit_matrix.unpack_rows(blocks_of[task], kept, scratch, firsts[task], offsets[tasks[task][0] + 1 :], items)
 
     run_tasks(unpack, range(len(tasks)), threads, "listing rows")
     return Canonical(offsets[: n_rows + 1], items, labels, counts[kept])
@@ -136,4 +148,4 @@ def _pack(cells: Bools, blocks: Words) -> None:
         columns[:, : -(-len(cells) // 8)] = np.packbits(cells.T, axis=1, bitorder="little")
         blocks[:] = columns.view(np.uint64).T
     else:
-        bit_matrix.pack_row_major(np.ascontiguousarray(cells).view(np.uint8), blocks)
+        bit_matrix.pack_row_major(np.ascontiguousarray(cells).view(np.uint8), np.zeros(cells.shape[1], np.uint8), blocks)

@@ -1,120 +1,197 @@
 """Tables of categories: each cell becomes the item `column=value`."""
 
 from collections.abc import Hashable, Mapping
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from miners.errors import InputError
-from miners.inputs.binning import Cut, check_cut, cut, numbers_in
+from miners.inputs.binning import Cut, checked_cut, cut, edges_of, is_spelled_like_codes, numbers_in
 from miners.inputs.codes import MISSING, recode
-from miners.inputs.encoded import Encoded
-from miners.inputs.grid import Column, Grid, Names
-from miners.runtime.arrays import Ints
+from miners.inputs.encoded import Conversion, Encoded, TableScheme
+from miners.inputs.grid import NO_VALUE, Column, Grid, Names, as_list
+from miners.inputs.notes import Notes, listed, n_rows
+from miners.inputs.questions import AmbiguousError, Choice
+from miners.inputs.row_names import RowNames, names_rows
+from miners.runtime.arrays import Floats, Ints
 from miners.runtime.memory import Budget
 
-Bins = int | Mapping[Any, Cut]
+Bins = int | str | Mapping[Any, Cut]
 MEANINGS_OF_MISSING = ("absent", "item", "drop")
 
 _DEFAULT_BINS = 4
-_MOST_CATEGORIES = 10  # a column with more distinct numbers than this is taken for a measurement
+_MOST_FRACTIONS = 10  # a column with more distinct numbers than this, some with fractions, is a measure
+_MOST_WHOLE_NUMBERS = 50  # one with more may be a measure or a code
 
 
-class EncodedTable(NamedTuple):
-    encoded: Encoded
-    cut_by_count: list[Hashable]  # columns whose edges depend on the data
-    uncut: list[Hashable]  # columns of many whole numbers that stayed categories
-    n_missing: int
+class _Categories(NamedTuple):
+    """What becomes of a column: the category of each of its values, and the categories' names."""
+
+    of_value: Ints
+    names: list[str]
+    edges: Floats | None = None
+    remark: str = ""  # why it was cut, or might have been
 
 
-def encode_table(
-    frame: Any,
-    *,
-    columns: Names | None = None,
-    ignore: Names | None = None,
-    bins: Bins | None = None,
-    missing: str = "absent",
-) -> Encoded:
-    """Turn each row into a basket of `column=value` items.
-
-    `bins` is a number of bins of about equal counts for every numeric column, or maps columns to such a number or to
-    edges. Otherwise only columns of more than ten distinct numbers with fractions are cut, in four: whole numbers may
-    be codes. A missing value is `"absent"` (no item), an `"item"` of its own (`column=?`), or makes its row `"drop"`.
-    """
-    return encode_table_grid(Grid.of_frame(frame).select(columns, ignore), bins, missing).encoded
+_CUT_AS_ASKED, _CUT_UNASKED, _UNCUT, _UNCLEAR = "cut as asked", "cut unasked", "uncut", "unclear"
 
 
-def check_missing(missing: str) -> None:
-    if missing not in MEANINGS_OF_MISSING:
+@dataclass(frozen=True)
+class _Cuts:
+    """The `bins` option: a cut for some columns by name, or one for all that have enough numbers."""
+
+    named: dict[Hashable, Cut]
+    common: int | None
+
+    @classmethod
+    def checked(cls, grid: Grid, bins: Bins | None, like: TableScheme | None) -> Self:
+        if like and bins is not None:
+            raise InputError("give bins or like, not both")
+        if like:
+            edges = {name: like.edges.get(str(name)) for name in grid.names}
+            return cls({name: False if own is None else own.tolist() for name, own in edges.items()}, None)
+        if isinstance(bins, Mapping):
+            return cls({grid.names[grid.position(name)]: checked_cut(how) for name, how in bins.items()}, None)
+        common = None if bins is None else checked_cut(bins)
+        if not isinstance(common, int | None):
+            raise InputError("edges need their column, as in bins={'age': [18, 65]}")
+        return cls({}, common)
+
+
+def check_missing(missing: str | None) -> None:
+    if missing is not None and not (isinstance(missing, str) and missing in MEANINGS_OF_MISSING):
         raise InputError(f"missing must be one of {', '.join(MEANINGS_OF_MISSING)}, not {missing!r}")
 
 
-def encode_table_grid(grid: Grid, bins: Bins | None, missing: str) -> EncodedTable:
+def encode_table(
+    grid: Grid,
+    *,
+    columns: Names | None = None,
+    ignore: Names | None = None,
+    transaction: Names | None = None,
+    bins: Bins | None = None,
+    missing: str | None = None,
+    like: TableScheme | None = None,
+) -> Conversion:
+    """Turn each row into a basket. `Transactions.from_table` describes the options."""
     check_missing(missing)
+    missing = missing or (like.missing if like else "absent")
+    row_names, notes = RowNames(grid, transaction), Notes()
+    cuts = _Cuts.checked(grid, bins, like)
+    grid = grid.select(columns, as_list(ignore) + as_list(transaction))
     grid.require_distinct_names()
-    named_cuts = {grid.position(name): how for name, how in bins.items()} if isinstance(bins, Mapping) else {}
-    common_cut = None if isinstance(bins, Mapping) else bins
-    for how in [*named_cuts.values(), *([] if common_cut is None else [common_cut])]:
-        check_cut(how)
-    if common_cut is not None and np.ndim(common_cut):
-        raise InputError("edges need their column, as in bins={'age': [18, 65]}")
+    if like:
+        _note_on_absent_columns(grid, like, notes)
     n_cells = grid.n_rows * len(grid.names)
     Budget().require(8 * n_cells, f"a table of {n_cells:,} cells", "use fewer columns or rows")
 
     cells = np.empty((len(grid.names), grid.n_rows), np.int32)
     labels: dict[Hashable, int] = {}
-    cut_by_count, uncut, n_missing = [], [], 0
+    used: dict[Hashable, _Categories] = {}
+    may_name_rows = columns is None and len(grid.names) > 1
     for position, column in enumerate(grid.columns()):
-        categories = _categorise(grid, column, named_cuts.get(position), common_cut)
-        cut_by_count += [column.name] * categories.cut_by_count
-        uncut += [column.name] * categories.uncut
-        codes = [labels.setdefault(f"{column.name}={name}", len(labels)) for name in categories.names]
-        cells[position] = recode(column.codes, recode(categories.of_value, np.array(codes, np.int32)))
-        gaps = cells[position] == MISSING
-        n_missing += int(gaps.sum())
-        if missing == "item":
-            cells[position, gaps] = labels.setdefault(f"{column.name}=?", len(labels))
-    rows = cells.T[(cells != MISSING).all(axis=0)] if missing == "drop" else cells.T
-    offsets = np.arange(len(rows) + 1, dtype=np.int64) * len(grid.names)
-    return EncodedTable(Encoded(offsets, rows.ravel(), list(labels)), cut_by_count, uncut, n_missing)
+        is_wanted = str(column.name) in like.edges if like else column.name in cuts.named
+        if not is_wanted and may_name_rows and names_rows(column, is_first=position == 0):
+            row_names.add(column)
+        elif is_wanted or not like:
+            categories = _categorise(grid, column, cuts)
+            codes = [labels.setdefault(f"{column.name}={name}", len(labels)) for name in categories.names]
+            recode(column.codes, recode(categories.of_value, np.array(codes, np.int32)), out=cells[len(used)])
+            used[column.name] = categories
+    row_names.add_note(notes)
+    cut_by_count = _report_on_numbers(used, notes)
+
+    cells, ids = cells[: len(used)], row_names.ids()
+    is_gap = cells == MISSING
+    if missing == "item":
+        for name, of_column, gaps in zip(used, cells, is_gap, strict=True):
+            of_column[gaps] = labels.setdefault(f"{name}=?", len(labels))
+    elif missing == "drop" and is_gap.any():
+        kept = np.flatnonzero(~is_gap.any(axis=0))
+        cells, ids = cells[:, kept], tuple(part[kept] for part in ids) or (kept,)
+        notes.add(f"dropped {n_rows(grid.n_rows - len(kept))} with missing values", is_surprise=False)
+    elif n_gaps := int(np.count_nonzero(is_gap)):
+        notes.add(f"no item for {n_gaps:,} missing value{'s' * (n_gaps > 1)} (see --missing)", is_surprise=False)
+    encoded = Encoded(np.arange(cells.shape[1] + 1) * len(used), cells.T.ravel(), list(labels))
+    scheme = like or TableScheme({str(name): categories.edges for name, categories in used.items()}, missing)
+    return Conversion(encoded, ids, notes, scheme, list(used), cut_by_count)
 
 
-class _Categories(NamedTuple):
-    of_value: Ints
-    names: list[str]
-    cut_by_count: bool = False
-    uncut: bool = False
+def _note_on_absent_columns(grid: Grid, like: TableScheme, notes: Notes) -> None:
+    present = set(map(str, grid.names))
+    absent = [name for name in like.edges if name not in present]
+    if absent and len(absent) == len(like.edges):
+        raise InputError(f"the table has none of the columns {listed(absent)} of the data that it should be like")
+    if absent:
+        notes.add(f"there is no column {listed(absent)}, unlike in the other data")
 
 
-def _categorise(grid: Grid, column: Column, named_cut: Cut | None, common_cut: int | None) -> _Categories:
-    parsed = None if column.is_categorical and named_cut is None else numbers_in(column)
+def _report_on_numbers(used: dict[Hashable, _Categories], notes: Notes) -> list[Hashable]:
+    """Ask about all the unclear columns at once, or else note what was cut. Returns those cut by their counts."""
+
+    def columns(*remarks: str) -> list[Hashable]:
+        return [name for name, categories in used.items() if categories.remark in remarks]
+
+    if unclear := columns(_UNCLEAR):
+        raise AmbiguousError(
+            f"the numbers in column {listed(unclear, 20)} may be measures or codes",
+            [
+                Choice({"bins": dict.fromkeys(unclear, _DEFAULT_BINS)}, "with the numbers in bins"),
+                Choice({"bins": dict.fromkeys(unclear, False)}, "with each number as an item"),
+                Choice({"ignore": unclear}, "without those columns"),
+            ],
+        )
+    if binned := columns(_CUT_AS_ASKED, _CUT_UNASKED):
+        notes.add(f"binned {listed(binned)}", is_surprise=bool(columns(_CUT_UNASKED)))
+    if uncut := columns(_UNCUT):
+        notes.add(f"kept the numbers of {listed(uncut)} as categories (see --bins)")
+    return binned
+
+
+def _categorise(grid: Grid, column: Column, cuts: _Cuts) -> _Categories:
+    how = cuts.named.get(column.name)
+    is_named_for_bins = how is not None and how is not False
+    parsed = None if column.is_categorical and not is_named_for_bins else numbers_in(column)
     if parsed is None:
-        if named_cut is not None and column.n_values:
+        if is_named_for_bins and not all(str(value).casefold() in NO_VALUE for value in column.values):
             raise InputError(f"column {column.name!r} cannot be binned: it holds no numbers")
-        return _Categories(np.arange(column.n_values), _value_names(column))
+        names = list(map(_value_name, column.values))
+        is_missing = [is_named_for_bins or name == "?" for name in names]
+        return _Categories(np.where(is_missing, MISSING, np.arange(column.n_values)), names)
 
     numbers, strays = parsed
-    is_measurement = column.n_values > _MOST_CATEGORIES
-    how = named_cut
-    if how is None and common_cut is not None:
-        how = common_cut if column.n_values > common_cut else None
-    elif how is None and is_measurement and (numbers > np.floor(numbers)).any():
-        how = _DEFAULT_BINS
-    if how is None:
+    is_like_codes = is_spelled_like_codes(column)
+    remark = _CUT_AS_ASKED if isinstance(how, int) and how else ""
+    if how is None and not column.is_text:
+        how, remark = _cut_unnamed(numbers, is_like_codes, bool(strays), cuts.common)
+    if how is None or how is False:
         of_value = np.where(np.isnan(numbers), MISSING, np.arange(column.n_values))
         of_value[strays] = strays
-        return _Categories(of_value, _value_names(column), uncut=is_measurement and common_cut is None)
+        names = list(map(_value_name, column.values))
+        if not (is_like_codes or column.is_text):  # a file says 4.0 where its frame says 4
+            names = [name.removesuffix(".0") for name in names]
+        return _Categories(of_value, names, remark=remark)
     if strays:
         raise InputError(
             f"{grid.place(column.first_row_with(strays[0]))}: {column.values[strays[0]]!r} is not a plain number, so "
             f"column {column.name!r} cannot be binned; correct it or ignore the column"
         )
-    return _Categories(*cut(column, numbers, how), cut_by_count=not np.ndim(how))
+    edges = edges_of(column, numbers, how)
+    return _Categories(*cut(numbers, edges), edges, remark)
 
 
-def _value_names(column: Column) -> list[str]:
+def _cut_unnamed(numbers: Floats, is_like_codes: bool, has_strays: bool, common: int | None) -> tuple[Cut, str]:
+    """The cut of a column of numbers that `bins` does not name, and the remark on it."""
+    if common is False or len(numbers) <= (common or _MOST_FRACTIONS):
+        return False, ""
+    if common:
+        return (False, _UNCUT) if is_like_codes else (common, _CUT_AS_ASKED)
+    if (numbers > np.floor(numbers)).any():
+        return (False, _UNCLEAR) if is_like_codes or has_strays else (_DEFAULT_BINS, _CUT_UNASKED)
+    return False, _UNCLEAR if len(numbers) > _MOST_WHOLE_NUMBERS else _UNCUT
+
+
+def _value_name(value: object) -> str:
     # One gap makes pandas hold a column of whole numbers as floats; their items should not change with it.
-    return [
-        str(value).removesuffix(".0") if isinstance(value, float | np.floating) else str(value)
-        for value in column.values
-    ]
+    return str(value).removesuffix(".0") if isinstance(value, float | np.floating) else str(value)
