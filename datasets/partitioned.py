@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from miners.algorithms.count_distribution.parts import Loader, Part
+from miners.algorithms.count_distribution.partition import Loader, Partition
 from miners.datasets.reading import LAYOUTS, ReadOptions, read_part
 from miners.datasets.reading.options import check_choice
 from miners.errors import InputError
@@ -49,10 +49,10 @@ def _files_at(location: Path) -> list[Path]:
     return found
 
 
-def _load(path: Path, layout: str | None, options: ReadOptions, is_only: bool) -> Part:
+def _load(path: Path, layout: str | None, options: ReadOptions, is_only: bool) -> Partition:
     reading = read_part(path, layout, options)
     if not len(reading.data):
-        return Part(reading.data, str(path))
+        return Partition(reading.data, str(path))
     if reading.cut_by_count and not is_only:
         raise InputError(
             f"{path}: each file would bin column {reading.cut_by_count[0]!r} in its own way; "
@@ -60,4 +60,4 @@ def _load(path: Path, layout: str | None, options: ReadOptions, is_only: bool) -
         )
     read_as = {"layout": reading.layout, "separator": reading.separator, "columns": sorted(map(str, reading.columns))}
     keys = reading.make_keys() if reading.make_keys and not is_only else None
-    return Part(reading.data, str(path), {option: value for option, value in read_as.items() if value}, keys)
+    return Partition(reading.data, str(path), {option: value for option, value in read_as.items() if value}, keys)

@@ -131,7 +131,9 @@ def _subtotals(key: Column, items: Column) -> tuple[Bools, str]:
     """Rows with no item, and a key such as "1001 Total" that names another key."""
 
     def is_label(words: list[str]) -> bool:
-        return any(map(TOTAL.fullmatch, words)) and " ".join(word for word in words if not TOTAL.fullmatch(word)) in keys
+        return (
+            any(map(TOTAL.fullmatch, words)) and " ".join(word for word in words if not TOTAL.fullmatch(word)) in keys
+        )
 
     is_subtotal = items.codes == MISSING
     if not is_subtotal.any() or key.values.dtype != object:

@@ -148,4 +148,6 @@ def _pack(cells: Bools, blocks: Words) -> None:
         columns[:, : -(-len(cells) // 8)] = np.packbits(cells.T, axis=1, bitorder="little")
         blocks[:] = columns.view(np.uint64).T
     else:
-        bit_matrix.pack_row_major(np.ascontiguousarray(cells).view(np.uint8), np.zeros(cells.shape[1], np.uint8), blocks)
+        bit_matrix.pack_row_major(
+            np.ascontiguousarray(cells).view(np.uint8), np.zeros(cells.shape[1], np.uint8), blocks
+        )

@@ -55,7 +55,9 @@ class AmbiguousError(InputError):
 
     def lines(self) -> list[str]:
         """The same for a terminal."""
-        ways = [["", f"  {each.command_line}", f"      {each.meaning}", f"      {each.outcome}"] for each in self.choices]
+        ways = [
+            ["", f"  {each.command_line}", f"      {each.meaning}", f"      {each.outcome}"] for each in self.choices
+        ]
         return [f"{self.reason}. Choose one of these:", *itertools.chain.from_iterable(ways)]
 
 
