@@ -5,7 +5,7 @@ The command, the harness, the contract tests and the benchmarks all read this on
 
 import pkgutil
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum
 from typing import Any
 
@@ -89,3 +89,17 @@ ALGORITHMS = {algorithm.name: algorithm for algorithm in [
               Family.RARE_CONSEQUENT),
 ]}
 # fmt: on
+
+
+def _as_published(tuned: str, name: str) -> Algorithm:
+    algorithm = ALGORITHMS[tuned]
+    summary = f"{algorithm.summary.partition(':')[0]}, as published"
+    return replace(algorithm, name=f"{name}-published", summary=summary, fixed={**algorithm.fixed, "published": True})
+
+
+# By the name of its tuned twin. These have one thread and none of our shortcuts, and count their work.
+PUBLISHED = {
+    tuned: _as_published(tuned, tuned.removesuffix("-hash-tree"))
+    for tuned in ("apriori-hash-tree", "fpgrowth", "tfp", "tfp-1", "tfp-2", "tfp-3")
+}
+ALGORITHMS |= {algorithm.name: algorithm for algorithm in PUBLISHED.values()}

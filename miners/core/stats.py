@@ -1,6 +1,8 @@
 """Counters of the work that a miner did."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import Any
 
 
 @dataclass
@@ -12,6 +14,16 @@ class Stats:
     tree_nodes: int = 0
     tree_bytes: int = 0
     tree_seconds: float = 0.0
+    # Only the algorithms as published count these two, which are the same on every machine. The building of the
+    # P-tree or the first FP-tree is in neither.
+    updates: int = 0  # additions to a count
+    nodes_visited: int = 0
+
+    def add_tree(self, n_nodes: int, arrays: Iterable[Any], seconds: float) -> None:
+        """Note a tree that was built: the size is that of the largest, and the time that of all."""
+        self.tree_nodes = max(self.tree_nodes, n_nodes)
+        self.tree_bytes = max(self.tree_bytes, sum(array.nbytes for array in arrays))
+        self.tree_seconds += seconds
 
     @property
     def passes(self) -> int:

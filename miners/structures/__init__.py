@@ -7,5 +7,6 @@ prefixes/       the prefix tree behind the FP-tree and the P-tree
 outline         from a depth-first search's records to `Itemsets`
 estimate        refusing a hopeless search early
 bounds          certain lower bounds on a result's size
+metering        counting the work of the algorithms as published
 renumbering     another order of the items
 """

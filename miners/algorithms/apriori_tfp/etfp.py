@@ -31,7 +31,7 @@ def count_common_subsets(table: PTable, n_common: int, threads: int, budget: Bud
     work = np.zeros(len(table.mask) + 1, np.int64)
     _add_up_subsets(table, n_common, work)
     tasks = weighted_spans(work, _SUBSETS_PER_TASK)
-    budget.require(4 * size, f"the counts of all subsets of {n_common} common items", "use method=3")
+    require_room_for_totals(n_common, budget)
     threads = threads if budget.allows(4 * size * min(threads, len(tasks))) else 1
     counts = PerThread(lambda: np.zeros(size, np.int32))
     run_tasks(lambda task: _add_to_subsets(table, *task, n_common, counts.mine()), tasks, threads, "ETFP")
@@ -39,6 +39,10 @@ def count_common_subsets(table: PTable, n_common: int, threads: int, budget: Bud
     for other in others:
         totals += other
     return totals
+
+
+def require_room_for_totals(n_common: int, budget: Budget) -> None:
+    budget.require(4 << n_common, f"the counts of all subsets of {n_common} common items", "use method=3")
 
 
 def frequent_subsets(totals: Int32s, query: Query, budget: Budget) -> list[Level]:

@@ -10,16 +10,15 @@ import numpy as np
 
 from miners.algorithms.apriori_tfp import etfp
 from miners.algorithms.apriori_tfp.ordering import ORDERS, ItemOrder
-from miners.algorithms.apriori_tfp.passes import Passes
-from miners.algorithms.apriori_tfp.ptree import build_table
+from miners.algorithms.apriori_tfp.published.counting import PublishedPasses
 from miners.algorithms.apriori_tfp.second_tree import common_parts
 from miners.algorithms.apriori_tfp.ttree import CommonCheck
+from miners.algorithms.apriori_tfp.tuned import TunedPasses
 from miners.core.itemsets import Itemsets, Level
 from miners.core.query import Data, Query, as_transactions, prepare
 from miners.errors import InputError
-from miners.runtime.memory import Budget
 from miners.structures.estimate import SizeWatch
-from miners.structures.prefixes.initial import initial_tree
+from miners.structures.metering import as_published
 from miners.thresholds import Number
 
 METHODS = (None, 1, 2, 3)
@@ -36,13 +35,15 @@ def apriori_tfp(
     common: int | Iterable[Hashable] | None = None,
     order: str = "frequency",
     threads: int | None = None,
+    published: bool = False,
 ) -> Itemsets:
     """Find the frequent itemsets level by level, from the partial counts of a P-tree.
 
     The methods treat the `common` items apart: the items given, or that number of the most frequent (by default
     20). Methods 1 and 2 count all their subsets exhaustively, and return every frequent set. Method 3 returns
     only the sets with an item that is not common; `parts` has their subsets of common items, for the rules.
-    `order` arranges the items in the trees, and changes only the work.
+    `order` arranges the items in the trees, and changes only the work. `published=True` counts as the paper
+    does, on one thread and without our shortcuts, and reports that work in `stats`.
 
     >>> apriori_tfp([["tea", "milk"], ["tea"]], min_count=1, method=3, common=["tea"]).counts
     array([1, 1])
@@ -58,26 +59,23 @@ def apriori_tfp(
             f"Method {method} counts every subset of the common items, so it takes at most {etfp.MAX_COMMON} of "
             f"them, not {len(common_codes):,}: use Method 3 (method=3)"
         )
-    query = prepare(data, min_support, min_count, max_len, threads)
-    return _mine(query, method, ItemOrder(query, common_codes[: query.data.n_items], order))
+    query = as_published(prepare(data, min_support, min_count, max_len, threads), published)
+    return _mine(query, method, ItemOrder(query, common_codes[: query.data.n_items], order), published)
 
 
-def _mine(query: Query, method: int | None, items: ItemOrder) -> Itemsets:
-    budget, n_common, item_counts = Budget(), items.n_common, query.data.item_counts[items.codes]
+def _mine(query: Query, method: int | None, items: ItemOrder, published: bool) -> Itemsets:
+    n_common, item_counts = items.n_common, query.data.item_counts[items.codes]
     # Method 3 returns at least the sets of the items that come after all the common ones.
     watch = SizeWatch(query, int(items.codes[:n_common].max(initial=-1)) + 1 if method == 3 else 0)
-    table, stats = initial_tree(query, items.ranked(query.data), build_table, n_common if method == 3 else 0)
-    stats.tree_nodes = len(table.mask) - 1  # without the root
+    passes_type = PublishedPasses if published else TunedPasses
+    passes = passes_type(query, items.ranked(query.data), n_common, n_common if method == 3 else 0, watch)
     totals = no_totals = np.empty(0, np.int32)
-    counted_by_etfp = []
+    counted_by_etfp, stats = [], passes.stats
     if method in (1, 2):
-        totals = etfp.count_common_subsets(table, n_common, query.threads, budget)
+        totals = passes.count_common_subsets()
         counted_by_etfp = [comb(n_common, length) for length in range(1, min(n_common, query.max_len) + 1)]
-    passes = Passes(
-        query, table, CommonCheck(n_common, totals if method == 1 else no_totals, query.min_count), budget, watch
-    )
-    common_only = etfp.frequent_subsets(totals, query, budget)
-    levels = _joined(common_only, passes.frequent_levels(item_counts))
+    check = CommonCheck(n_common, totals if method == 1 else no_totals, query.min_count)
+    levels = _joined(etfp.frequent_subsets(totals, query, passes.budget), passes.frequent_levels(item_counts, check))
 
     per_length = list(zip_longest(passes.candidates, counted_by_etfp, [len(sets) for sets, _ in levels], fillvalue=0))
     stats.candidates = [in_tree + by_etfp for in_tree, by_etfp, _ in per_length if in_tree + by_etfp]

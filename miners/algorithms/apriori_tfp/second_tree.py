@@ -14,7 +14,7 @@ def common_parts(levels: list[Level], n_common: int, item_counts: Int64s, passes
     counts: list[Ints] = [item_counts[sets[:, 0]] for sets in parts[:1]]
     if len(parts) > 1:
         ends = np.cumsum([len(sets) for sets in parts[1:]])
-        counts += np.split(passes.count(t_levels, shortest=2), ends[:-1])
+        counts += np.split(passes.count(t_levels, shortest=2, of_common_items=True), ends[:-1])
     return list(map(Level, parts, counts))
 
 

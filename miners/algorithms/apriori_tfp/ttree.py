@@ -40,12 +40,23 @@ class CommonCheck(NamedTuple):
     min_count: int
 
 
+def numbered(t_levels: Sequence[TLevel]) -> tuple[Int32s, Int32s]:
+    """Each node's item and parent, with the nodes numbered level by level."""
+    starts = np.cumsum([0, 0, *(len(t_level.item) for t_level in t_levels)]).tolist()
+    parents = [t_level.parent + above for t_level, above in zip(t_levels, starts, strict=False)]
+    return np.concatenate([t_level.item for t_level in t_levels]), np.concatenate(parents)
+
+
 def link(t_levels: Sequence[TLevel]) -> TTree:
-    starts = np.cumsum([0, *(len(t_level.item) for t_level in t_levels)]).tolist()
-    item = np.concatenate([t_level.item for t_level in t_levels])
-    parent = np.concatenate([t_level.parent + above for t_level, above in zip(t_levels, [0, *starts], strict=False)])
+    """Three items, and the pairs BA, CA and CB. The children of C are the nodes 4 and 5, for A and B:
+
+    >>> tree = link([top_level(3), TLevel(np.array([0, 0, 1], np.int32), np.array([1, 2, 2], np.int32))])
+    >>> tree.first_child[2:4].tolist(), bin(tree.child_mask[2])
+    ([4, 6], '0b11')
+    """
+    item, parent = numbered(t_levels)
     tree = TTree(item, parent, np.zeros(len(item) + 1, np.int32), np.zeros(len(item), np.uint64))
-    _find_children(tree, starts[1])
+    _find_children(tree, len(t_levels[0].item))
     return tree
 
 

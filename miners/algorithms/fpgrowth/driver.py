@@ -8,6 +8,7 @@ import numpy as np
 
 from miners.algorithms.fpgrowth.linked import LinkedTree, build_tree, pattern_base
 from miners.algorithms.fpgrowth.packed import enlarged, new_forest
+from miners.algorithms.fpgrowth.published.growth import published_fpgrowth
 from miners.algorithms.fpgrowth.search import NEEDS_LINKED_TREE, NEEDS_NODES, GrowthPlace, GrowthScratch, search
 from miners.core.itemsets import Itemsets
 from miners.core.query import Data, Query, prepare
@@ -15,6 +16,7 @@ from miners.runtime.arrays import Int32s, Words
 from miners.runtime.per_thread import PerThread
 from miners.runtime.threads import checkpoint, run_tasks, weighted_spans
 from miners.structures.estimate import SizeWatch
+from miners.structures.metering import as_published
 from miners.structures.outline import Outline, OutlineCollector
 from miners.structures.prefixes.initial import initial_tree
 from miners.structures.prefixes.tally import new_tally
@@ -34,13 +36,18 @@ def fpgrowth(
     min_count: int | None = None,
     max_len: int | None = None,
     threads: int | None = None,
+    published: bool = False,
 ) -> Itemsets:
     """Find the frequent itemsets by FP-growth. `stats` describes the initial FP-tree.
+
+    `published=True` runs it as the paper has it, on one thread and without our shortcuts, and counts its work too.
 
     >>> fpgrowth([["tea", "milk"], ["tea"]], min_count=1).stats.tree_nodes
     2
     """
-    query = prepare(data, min_support, min_count, max_len, threads)
+    query = as_published(prepare(data, min_support, min_count, max_len, threads), published)
+    if published:
+        return published_fpgrowth(query)
     watch = SizeWatch(query)
     tree, stats = initial_tree(query, query.data, build_tree)
     stats.tree_nodes = len(tree.counts)

@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 import numpy as np
 
 from miners.core.itemsets import Level
+from miners.core.stats import Stats
 from miners.runtime.arrays import Int32s, Int64s
 from miners.runtime.threads import weighted_spans
 
@@ -15,6 +16,7 @@ class SupportCounter(ABC):
     batch = 1 << 22  # about the most candidates to hand over at once
     least_batch = 1  # the fewest that are worth a thread
     concurrent_calls = 1  # above 1 for a counter that leaves the threads to its caller
+    stats: Stats | None = None  # of its trees and its work, where it keeps any
 
     @abstractmethod
     def count(self, sets: Int32s) -> Int64s:
@@ -36,7 +38,7 @@ class SupportCounter(ABC):
         pairs, n_partners = np.empty((starts[-1], 2), np.int32), starts[1:] - starts[:-1]
         pairs[:, 0] = np.arange(block.start, block.stop).repeat(n_partners)
         pairs[:, 1] = np.arange(lowest, lowest + len(pairs)) - starts[:-1].repeat(n_partners)
-        counts = self.count(pairs)
+        counts = self.count(pairs) if len(pairs) else np.empty(0, np.int64)
         frequent = counts >= min_counts[pairs[:, 0]]
         return Level(pairs[frequent], counts[frequent])
 

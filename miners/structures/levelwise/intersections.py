@@ -7,9 +7,10 @@ item. Where many sets share a prefix that few rows hold, its bit sets are first 
 import numpy as np
 
 from miners.runtime.arrays import Int32s, Int64s, Words
-from miners.runtime.intrinsics import can_extract_bits, popcount, unsigned
+from miners.runtime.intrinsics import popcount, unsigned
 from miners.runtime.jit import helper, kernel
 from miners.runtime.sorting import lower_bound
+from miners.structures.bit_sets import count_common, packing_cost
 from miners.structures.levelwise.projection import (
     IndexedRows,
     Projections,
@@ -25,7 +26,6 @@ from miners.structures.levelwise.projection import (
 _FIRST_ARENA_WORDS = 8_192
 _LEAST_WORDS_TO_PACK = 24
 _LEAST_SETS_TO_PACK = 12
-_PACKING_COST = 3  # of one word, in intersections of one word
 
 
 def add_counts(sets: Int32s, rows: IndexedRows, first_row: int, end_row: int, counts: Int64s) -> None:
@@ -83,14 +83,14 @@ def _count_under_item(
             if depth < last - 1 and projections.layouts[depth]["width"] >= _LEAST_WORDS_TO_PACK and not len(shifts):
                 _pack_if_it_pays(sets, index, depth, projections, n_slots)
         mask, bits = mask_and_bits(projections, last - 1, sets[unsigned(index), last])
-        counts[unsigned(index)] += _count_both(mask, bits, shifts)
+        counts[unsigned(index)] += count_common(bits, mask, shifts)
 
 
 @helper
 def _pack_if_it_pays(sets: Int32s, start: int, depth: int, projections: Projections, n_slots: int) -> None:
     """Weigh packing for the sets that share the prefix of set `start` up to `depth`."""
     n_sets, layout = _end_of_prefix(sets, start, depth) - start, projections.layouts[depth]
-    if not can_extract_bits() or n_sets < _LEAST_SETS_TO_PACK:
+    if n_sets < _LEAST_SETS_TO_PACK:
         return
     width, n_rows = layout["width"], 0
     for word in range(unsigned(width)):
@@ -99,7 +99,7 @@ def _pack_if_it_pays(sets: Int32s, start: int, depth: int, projections: Projecti
     if 3 * packed_width > 2 * width or layout["arena_used"] + n_slots * packed_width > len(projections.arena):
         return
     n_listed = list_items(projections, sets, start, start + n_sets, depth)
-    if n_sets * (width - packed_width) >= _PACKING_COST * n_listed * width:
+    if n_sets * (width - packed_width) >= packing_cost() * n_listed * width:
         pack_bit_sets(projections, depth, n_listed, n_slots, packed_width)
 
 
@@ -117,15 +117,3 @@ def _end_of_prefix(sets: Int32s, start: int, depth: int) -> int:
             differences |= sets[unsigned(probe), position] ^ sets[unsigned(start), position]
         low, high, step = (low, probe, step) if differences else (probe, high, 2 * step)
     return high
-
-
-@helper
-def _count_both(mask: Words, bits: Words, shifts: Words) -> int:
-    count = 0
-    if len(shifts):
-        for word in range(unsigned(len(bits))):
-            count += popcount(mask[word] & bits[word]) << np.int64(shifts[word])
-    else:
-        for word in range(unsigned(len(bits))):
-            count += popcount(mask[word] & bits[word])
-    return count

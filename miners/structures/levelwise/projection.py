@@ -18,8 +18,9 @@ from typing import NamedTuple
 import numpy as np
 
 from miners.runtime.arrays import Int32s, Int64s, Words
-from miners.runtime.intrinsics import extract_bits, popcount, unsigned
+from miners.runtime.intrinsics import unsigned
 from miners.runtime.jit import helper
+from miners.structures.bit_sets import PLAN_WORDS, intersect, pack, plan_packing
 from miners.structures.inverted_index import InvertedIndex
 from miners.structures.levelwise.pair_sweep import row_start
 
@@ -47,6 +48,7 @@ class Projections(NamedTuple):
     slots: Int32s  # by item: its place among the bit sets
     index_bits: Words  # flat
     arena: Words
+    plan: Words  # for packing
     listed: Int32s  # the items that `list_items` found last
     listed_in: Int64s  # by item: the number of the last list that held it
     n_lists: Int64s  # one number
@@ -55,8 +57,12 @@ class Projections(NamedTuple):
 def new_projections(index: InvertedIndex, n_items: int, length: int, n_words: int, arena_words: int) -> Projections:
     masks, layouts = np.empty((length, n_words), np.uint64), np.empty(length, LAYOUT)
     slots, listed, arena = np.empty(n_items, np.int32), np.empty(n_items, np.int32), np.empty(arena_words, np.uint64)
-    listed_in, n_lists = np.zeros(n_items, np.int64), np.zeros(1, np.int64)
-    return Projections(masks, layouts, slots, index.bits.ravel(), arena, listed, listed_in, n_lists)
+    plan, listed_in, n_lists = (
+        np.empty(PLAN_WORDS * n_words, np.uint64),
+        np.zeros(n_items, np.int64),
+        np.zeros(1, np.int64),
+    )
+    return Projections(masks, layouts, slots, index.bits.ravel(), arena, plan, listed, listed_in, n_lists)
 
 
 @helper
@@ -124,20 +130,20 @@ def project_on_scarce_item(
 def extend_prefix(projections: Projections, depth: int, item: int) -> None:
     """The projection at `depth`, from the one before it."""
     shorter, bits = mask_and_bits(projections, depth - 1, item)
-    longer = projections.masks[depth]
-    for word in range(unsigned(len(bits))):
-        longer[word] = shorter[word] & bits[word]
+    intersect(bits, shorter, projections.masks[depth])
     projections.layouts[depth] = projections.layouts[depth - 1]
 
 
 @helper
 def pack_bit_sets(projections: Projections, depth: int, n_listed: int, n_slots: int, stride: int) -> None:
     """Give the listed items bit sets of `stride` words in the free arena, over only the rows of the mask at `depth`."""
-    start = projections.layouts[depth]["arena_used"]
+    layout, plan, no_shifts = projections.layouts[depth], projections.plan, projections.plan[:0]
+    start, mask = layout["arena_used"], projections.masks[depth, : layout["width"]]
+    plan_packing(mask, no_shifts, plan, no_shifts)
     for place in range(n_listed):
         item = projections.listed[place]
-        mask, bits = mask_and_bits(projections, depth, item)
-        _pack(mask, bits, projections.arena[unsigned(start + projections.slots[item] * stride) :])
+        packed = projections.arena[unsigned(start + projections.slots[item] * stride) :]
+        pack(mask_and_bits(projections, depth, item)[1], mask, no_shifts, plan, packed)
     _hold_every_row(projections, depth, start, stride, stride, n_slots)
 
 
@@ -149,17 +155,3 @@ def _hold_every_row(projections: Projections, depth: int, start: int, stride: in
     layout["arena_used"] = start + n_slots * stride
     for word in range(width):
         projections.masks[depth, word] = _FULL_WORD
-
-
-@helper
-def _pack(mask: Words, bits: Words, packed: Words) -> None:
-    position, pending = np.uint64(0), np.uint64(0)
-    for word in range(unsigned(len(bits))):
-        chosen, shift = extract_bits(bits[word], mask[word]), position & np.uint64(63)
-        pending |= chosen << shift
-        packed[position >> np.uint64(6)] = pending
-        size = np.uint64(popcount(mask[word]))
-        overflow = chosen >> np.uint64(1) >> (np.uint64(63) - shift)
-        pending = overflow if shift + size >= np.uint64(64) else pending
-        position += size
-    packed[position >> np.uint64(6)] = pending

@@ -10,14 +10,15 @@ from miners.core.stats import Stats
 from miners.core.transactions import Transactions
 from miners.errors import TooLargeError
 from miners.runtime.arrays import Bools, Int32s, Int64s
-from miners.runtime.intrinsics import unsigned
 from miners.runtime.jit import kernel
 from miners.runtime.per_thread import PerThread
+from miners.runtime.sorting import lower_bound
 from miners.runtime.threads import run_tasks, thread_count, weighted_spans
 from miners.structures.distinct_rows import WeightedRows
 from miners.structures.levelwise.counter import SupportCounter, triangle_starts
 from miners.structures.levelwise.hash_tree import HashTree, build_tree, count_rows
 from miners.structures.levelwise.trimming import trim_rows
+from miners.structures.pair_counts import add_pairs, first_cell
 
 MAX_ITEMS = 100_000  # every pair gets a cell, and every block of cells a scan
 
@@ -34,6 +35,7 @@ class HashTreeCounter(SupportCounter):
     """
 
     batch = 1 << 21
+    stats: Stats
 
     def __init__(self, data: Transactions, n_items: int, threads: int | None = None) -> None:
         self._threads, self._n_dense = thread_count(threads), data.n_reaching(len(data) // _ROWS_PER_OWN_BIT_ENTRY)
@@ -43,19 +45,10 @@ class HashTreeCounter(SupportCounter):
         ]
         # The rows as last trimmed, and what for.
         self._rows, self._is_used, self._shortest = self._all_rows, np.ones(n_items, np.bool_), 0
-        self._largest_tree = self._largest_bytes = 0
-        self._build_seconds = 0.0
-
-    def report(self, stats: Stats) -> None:
-        stats.tree_nodes, stats.tree_bytes = self._largest_tree, self._largest_bytes
-        stats.tree_seconds = self._build_seconds
+        self.stats = Stats()
 
     def pair_blocks(self, items: range) -> list[range]:
-        if len(items) > MAX_ITEMS:
-            raise TooLargeError(
-                f"the hash tree counts every pair of the {len(items):,} frequent items, and takes at most "
-                f'{MAX_ITEMS:,}: raise min_support or min_count, or use counting="inverted-index"'
-            )
+        require_few_items(len(items))
         return super().pair_blocks(items)
 
     def frequent_pairs(self, block: range, lowest: int, min_counts: Int64s) -> Level:
@@ -64,7 +57,7 @@ class HashTreeCounter(SupportCounter):
             self._all_rows,
             2,
             int(starts[-1]),
-            lambda rows, start, stop, cells: _count_pairs(rows, start, stop, block.start, lowest, starts, cells),
+            lambda rows, start, stop, cells: _count_pairs(rows, start, stop, lowest, block.start, block.stop, cells),
         )
         cells = np.flatnonzero(counts >= min_counts[block.start : block.stop].repeat(np.diff(starts)))
         places = np.searchsorted(starts, cells, "right") - 1
@@ -90,10 +83,8 @@ class HashTreeCounter(SupportCounter):
         n_own = 64 if len(codes) <= 64 else min(self._n_dense, _MOST_OWN_BITS)
         codes[n_own:] = n_own + codes[n_own:] % (64 - n_own)
         tree = build_tree(sets, np.uint64(1) << codes, np.uint64(2**64 - 2**n_own))
-        n_bytes = sum(array.nbytes for array in (sets, tree.nodes, tree.tables, tree.order, tree.signatures))
-        self._largest_tree = max(self._largest_tree, len(tree.nodes))
-        self._largest_bytes = max(self._largest_bytes, n_bytes)
-        self._build_seconds += time.perf_counter() - started
+        arrays = sets, tree.nodes, tree.tables, tree.order, tree.signatures
+        self.stats.add_tree(len(tree.nodes), arrays, time.perf_counter() - started)
         return tree
 
     def _scan(
@@ -117,6 +108,14 @@ class HashTreeCounter(SupportCounter):
         return total
 
 
+def require_few_items(n_items: int) -> None:
+    if n_items > MAX_ITEMS:
+        raise TooLargeError(
+            f"the hash tree counts every pair of the {n_items:,} frequent items, and takes at most "
+            f'{MAX_ITEMS:,}: raise min_support or min_count, or use counting="inverted-index"'
+        )
+
+
 def _steps_before(offsets: Int64s, length: int, n_sets: int) -> Int64s:
     """A running bound on the rows' work: one meets no more candidates than there are, or than it has subsets."""
     steps = np.zeros(len(offsets), np.int64)
@@ -134,19 +133,10 @@ def _add_up_steps(offsets: Int64s, length: int, n_sets: int, steps: Int64s) -> N
 
 
 @kernel
-def _count_pairs(
-    rows: WeightedRows, start: int, stop: int, first: int, lowest: int, starts: Int64s, cells: Int32s
-) -> None:
-    """Count the pairs of the items from `first` on, whose cells begin at `starts`, with those from `lowest` on."""
+def _count_pairs(rows: WeightedRows, start: int, stop: int, lowest: int, first: int, end: int, cells: Int32s) -> None:
+    """Count the pairs of the items from `first` to `end` with the earlier ones from `lowest` on."""
     for row in range(start, stop):
-        begin, end = rows.offsets[row], rows.offsets[row + 1]
-        while begin < end and rows.items[begin] < lowest:
-            begin += 1
-        for entry in range(end - 1, begin, -1):
-            place = rows.items[unsigned(entry)] - first
-            if place < 0:
-                break
-            if place < len(starts) - 1:
-                origin = starts[place] - lowest
-                for earlier in range(unsigned(begin), unsigned(entry)):
-                    cells[unsigned(origin + rows.items[earlier])] += rows.weights[row]
+        row_end = lower_bound(rows.items, rows.offsets[row], rows.offsets[row + 1], end)
+        row_start = lower_bound(rows.items, rows.offsets[row], row_end, lowest) if lowest else rows.offsets[row]
+        middle = lower_bound(rows.items, row_start, row_end, first) if first > lowest else row_start
+        add_pairs(rows.items, row_start, middle, row_end, lowest, first_cell(first - lowest), rows.weights[row], cells)
