@@ -24,7 +24,7 @@ def renumbered(data: Transactions, new_codes: Int32s, n_items: int) -> Transacti
         scratch = np.zeros_like(by_slot), recode.scratch_row(n_items)
         rows = data.offsets[start : stop + 1]
         recode.recode_rows(rows, data.items, by_slot, *scratch, int(offsets[start]), offsets[start + 1 :], items)
-    return Transactions(offsets, items, [], counts)
+    return Transactions.unchecked(offsets, items, [], counts)
 
 
 class ItemRanking:
