@@ -28,7 +28,11 @@ def renumbered(data: Transactions, new_codes: Int32s, n_items: int) -> Transacti
 
 
 class ItemRanking:
-    """An order of the frequent items: `codes[rank]` is an item's code in the data. Their own order costs nothing."""
+    """An order of the frequent items: `codes[rank]` is an item's code in the data. Their own order costs nothing.
+
+    >>> ItemRanking(np.array([1, 0])).ranked(Transactions.from_baskets([["tea"], ["tea", "jam"]])).items.tolist()
+    [1, 0, 1]
+    """
 
     def __init__(self, codes: Ints) -> None:
         self.codes = codes.astype(np.int32)

@@ -142,10 +142,10 @@ def _add_below(tree: PlainHashTree, node: int, candidate: int) -> int:
 @helper
 def _make_interior(tree: PlainHashTree, leaf: int) -> int:
     """Deal a leaf's candidates out to new leaves. Returns the last of those, the only one that can be too long."""
-    tree.nodes[leaf]["table"], candidate, last = tree.n_used[1], np.int64(tree.nodes[leaf]["first"]), leaf
+    tree.nodes[leaf]["table"], candidate, last = tree.n_used[1], int(np.int64(tree.nodes[leaf]["first"])), leaf
     tree.n_used[1] += 1
     while candidate != _NONE:
-        following = np.int64(tree.next_in_leaf[candidate])
+        following = int(np.int64(tree.next_in_leaf[candidate]))
         last, candidate = _add_below(tree, leaf, candidate), following
     return last
 

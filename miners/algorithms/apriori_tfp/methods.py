@@ -1,15 +1,14 @@
 """`apriori_tfp`: the basic algorithm and Methods 1, 2 and 3."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable
 from itertools import zip_longest
 from math import comb
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 
 from miners.algorithms.apriori_tfp import etfp
-from miners.algorithms.apriori_tfp.ordering import ORDERS, ItemOrder
+from miners.algorithms.apriori_tfp.ordering import ItemOrder, common_codes
 from miners.algorithms.apriori_tfp.published.counting import PublishedPasses
 from miners.algorithms.apriori_tfp.second_tree import common_parts
 from miners.algorithms.apriori_tfp.ttree import CommonCheck
@@ -48,19 +47,22 @@ def apriori_tfp(
     >>> apriori_tfp([["tea", "milk"], ["tea"]], min_count=1, method=3, common=["tea"]).counts
     array([1, 1])
     """
-    _check_options(method, common, order)
+    if method not in METHODS or isinstance(method, bool):
+        raise InputError(f"method must be 1, 2, 3 or None, not {method!r}")
+    if common is None:
+        common = 0 if method is None else DEFAULT_COMMON
+    elif method is None:
+        raise InputError("common applies to Methods 1, 2 and 3: give method=1, 2 or 3")
     if isinstance(common, Iterable):
         data = as_transactions(data)  # before the infrequent items are dropped, since `common` may name one
-        common_codes: Sequence[int] = list(set(data.codes_of(common)))
-    else:
-        common_codes = range(0 if method is None else DEFAULT_COMMON if common is None else common)
-    if method in (1, 2) and len(common_codes) > etfp.MAX_COMMON:
+    query = as_published(prepare(data, min_support, min_count, max_len, threads), published)
+    codes = common_codes(query.data, common)
+    if method in (1, 2) and len(codes) > etfp.MAX_COMMON:
         raise InputError(
             f"Method {method} counts every subset of the common items, so it takes at most {etfp.MAX_COMMON} of "
-            f"them, not {len(common_codes):,}: use Method 3 (method=3)"
+            f"them, not {len(codes):,}: use Method 3 (method=3)"
         )
-    query = as_published(prepare(data, min_support, min_count, max_len, threads), published)
-    return _mine(query, method, ItemOrder(query, common_codes[: query.data.n_items], order), published)
+    return _mine(query, method, ItemOrder(query, codes, order), published)
 
 
 def _mine(query: Query, method: int | None, items: ItemOrder, published: bool) -> Itemsets:
@@ -87,20 +89,6 @@ def _mine(query: Query, method: int | None, items: ItemOrder, published: bool) -
 
     parts = result(common_parts(levels, n_common, item_counts, passes)) if method == 3 else None
     return result(levels, stats=stats, parts=parts)
-
-
-def _check_options(method: object, common: object, order: object) -> None:
-    if method not in METHODS or isinstance(method, bool):
-        raise InputError(f"method must be 1, 2, 3 or None, not {method!r}")
-    if order not in ORDERS:
-        raise InputError(f"order must be one of {', '.join(ORDERS)}, not {order!r}")
-    if common is None:
-        return
-    if method is None:
-        raise InputError("common applies to Methods 1, 2 and 3: give method=1, 2 or 3")
-    is_number = isinstance(common, Integral) and not isinstance(common, bool) and int(common) >= 0
-    if not is_number and (isinstance(common, str | bytes) or not isinstance(common, Iterable)):
-        raise InputError(f"common must be a number of items or a list of items, not {common!r}")
 
 
 def _joined(common_only: list[Level], with_scarce: list[Level]) -> list[Level]:

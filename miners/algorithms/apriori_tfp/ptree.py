@@ -28,6 +28,15 @@ class PTable(NamedTuple):
 
 
 def build_table(trie: Trie, rows: WeightedRows) -> PTable:
+    """The rows 012, 013 and 02. Two nodes have item 2 in their labels:
+
+    >>> from miners.structures.prefixes.trie import build_trie
+    >>> items = np.array([0, 1, 2,  0, 1, 3,  0, 2], np.int32)
+    >>> rows = WeightedRows(np.array([0, 3, 6, 8]), items, np.ones(3, np.int32), n_items=4)
+    >>> table = build_table(build_trie(rows), rows)
+    >>> sorted(bin(table.mask[row]) for row in table.by_label[table.label_starts[2] : table.label_starts[3]])
+    ['0b101', '0b111']
+    """
     starts = label_starts(trie, rows)
     tail_starts = np.concatenate([[0], np.cumsum(trie.length - np.bitwise_count(trie.mask), dtype=np.int64)])
     tail_items, by_label = np.empty(tail_starts[-1], np.int32), np.empty(starts[-1], np.int32)

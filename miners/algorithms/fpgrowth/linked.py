@@ -30,6 +30,15 @@ class LinkedTree(NamedTuple):
 
 
 def build_tree(trie: Trie, rows: WeightedRows) -> LinkedTree:
+    """The rows 012, 013 and 02. Item 2 has two nodes, with the paths 0 and 01 above them:
+
+    >>> from miners.structures.prefixes.trie import build_trie
+    >>> items = np.array([0, 1, 2,  0, 1, 3,  0, 2], np.int32)
+    >>> rows = WeightedRows(np.array([0, 3, 6, 8]), items, np.ones(3, np.int32), n_items=4)
+    >>> tree = build_tree(build_trie(rows), rows)
+    >>> sorted(map(bin, tree.mask[tree.header[2] : tree.header[3]]))
+    ['0b1', '0b11']
+    """
     header = label_starts(trie, rows)
     count, parent = np.empty((2, header[-1]), np.int32)
     links = np.empty((header[-1] - header[min(MASK_ITEMS, rows.n_items)] + 1, 2), np.int32)

@@ -2,6 +2,16 @@
 
 The highest bit is the node's item and the other bits name its parent, so no links are needed. The trees of the
 current branch of the search lie one after another in a shared pool of nodes.
+
+The path 012 twice, and 02 once. The one node of item 0 gets the counts of both:
+
+>>> forest = new_forest(16)
+>>> _ = lay_out(forest, 1, 3, np.array([3, 2, 3]), 2)
+>>> add_path(forest, 1, np.uint64(0b111), 2)
+>>> add_path(forest, 1, np.uint64(0b101), 1)
+>>> add_ancestors(forest, 1, 3)
+>>> [forest.counts[forest.first[1, item] : forest.end[1, item]].tolist() for item in range(3)]
+[[3], [2], [2, 1]]
 """
 
 from typing import NamedTuple

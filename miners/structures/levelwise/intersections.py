@@ -46,7 +46,7 @@ def _count_by_first_item(
     index, first_word = rows.inverted, first_row >> 6
     end_word = min((end_row + 63) >> 6, index.bits.shape[1])  # merged rows end early
     while start < len(sets):
-        item, stop = np.int64(sets[start, 0]), _end_of_prefix(sets, start, 0)
+        item, stop = int(np.int64(sets[start, 0])), _end_of_prefix(sets, start, 0)
         first = lower_bound(index.rows, index.starts[item], index.starts[item + 1], first_row)
         end = lower_bound(index.rows, first, index.starts[item + 1], end_row)
         is_common = item < len(index.bits)

@@ -50,7 +50,11 @@ def highest_bit(word: np.uint64) -> int:
 
 @helper
 def renumbered(mask: np.uint64, kept: np.uint64) -> np.uint64:
-    """The items of `mask` that are in `kept`, each numbered by its rank in `kept`."""
+    """The items of `mask` that are in `kept`, each numbered by its rank in `kept`.
+
+    >>> bin(renumbered(np.uint64(0b10011), np.uint64(0b10110)))
+    '0b101'
+    """
     if can_extract_bits():
         return np.uint64(extract_bits(mask, kept))
     ranks, rest = np.uint64(0), mask & kept

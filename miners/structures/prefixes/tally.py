@@ -12,7 +12,17 @@ from miners.structures.prefixes.masks import LANE_SHIFT, LANES, MASK_ITEMS, add_
 
 
 class Tally(NamedTuple):
-    """`counts` is by item, and all zeros between uses. `items` and `totals` list the frequent ones afterwards."""
+    """`counts` is by item, and all zeros between uses. `items` and `totals` list the frequent ones afterwards.
+
+    The items 0 and 2 with the weight 3, and item 70 with the weights 3 and 1:
+
+    >>> tally = new_tally(100)
+    >>> tally_mask(tally, np.uint64(0b101), 100, 3)
+    >>> n_seen = tally_item(tally, 70, 1, tally_item(tally, 70, 3, 0))
+    >>> n_frequent = take_frequent(tally, 100, n_seen, 3)
+    >>> tally.items[:n_frequent].tolist(), tally.totals[:n_frequent].tolist()
+    ([0, 2, 70], [3, 3, 4])
+    """
 
     counts: Int32s
     items: Int32s

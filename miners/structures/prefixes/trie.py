@@ -44,6 +44,14 @@ class _Sort(NamedTuple):
 
 
 def build_trie(rows: WeightedRows) -> Trie:
+    """The rows 012, 013 and 02. Each node is shown as its set and its count:
+
+    >>> items = np.array([0, 1, 2,  0, 1, 3,  0, 2], np.int32)
+    >>> rows = WeightedRows(np.array([0, 3, 6, 8]), items, np.ones(3, np.int32), n_items=4)
+    >>> trie = build_trie(rows)
+    >>> sorted((items[start:][:n].tolist(), int(q)) for start, n, q in zip(trie.start, trie.length, trie.counts))
+    [([], 3), ([0], 3), ([0, 1], 2), ([0, 1, 2], 1), ([0, 1, 3], 1), ([0, 2], 1)]
+    """
     if not len(rows.weights):  # the root needs a row to stand on: an empty one that counts for nothing
         rows = rows._replace(offsets=np.zeros(2, np.int64), weights=np.zeros(1, np.int32))
     trie, sort = _allocate(rows)

@@ -79,16 +79,16 @@ def add_record(tree: _PTree, start: int, length: int) -> int:
     node = nodes[tree.top[items[start]]]
     node["q"] += 1
     while node["length"] < length:
-        shared, child = np.int64(node["length"]), np.int64(node["child"])
+        shared, child = int(np.int64(node["length"])), int(np.int64(node["child"]))
         while child != _NO_NODE and nodes[unsigned(child)]["item"] != items[start + shared]:
-            child, n_visited = np.int64(nodes[unsigned(child)]["sibling"]), n_visited + 1
+            child, n_visited = int(np.int64(nodes[unsigned(child)]["sibling"])), n_visited + 1
         if child == _NO_NODE:
-            child = node["child"] = _new_node(tree, start, length, shared, np.int64(node["child"]))
+            child = node["child"] = _new_node(tree, start, length, shared, int(np.int64(node["child"])))
         node, shared, n_visited = nodes[child], shared + 1, n_visited + 1
         while shared < min(node["length"], length) and items[node["start"] + shared] == items[start + shared]:
             shared += 1
         if shared < node["length"]:  # the record leaves within the label, whose rest moves to a node below
-            rest = _new_node(tree, node["start"], np.int64(node["length"]), shared, _NO_NODE)
+            rest = _new_node(tree, node["start"], int(np.int64(node["length"])), shared, _NO_NODE)
             nodes[rest]["q"], nodes[rest]["child"] = node["q"], node["child"]
             node["length"], node["child"] = shared, rest
         node["q"] += 1
