@@ -29,6 +29,7 @@ _MODULES = {
     "rare_rules": "miners.rules.search",
     "configure": "miners.runtime.settings",
     "Transactions": "miners.core.transactions",
+    "draw_tree": "miners.plots.trees",
 }
 __all__ = list(_MODULES)
 
@@ -48,6 +49,7 @@ if TYPE_CHECKING:
     from miners.errors import InputError as InputError
     from miners.errors import MinersError as MinersError
     from miners.errors import TooLargeError as TooLargeError
+    from miners.plots.trees import draw_tree as draw_tree
     from miners.rules.evidence import explain_rule as explain_rule
     from miners.rules.result import Rules as Rules
     from miners.rules.search import find_rules as find_rules

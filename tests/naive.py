@@ -10,7 +10,13 @@ from hypothesis import strategies as st
 
 def baskets(max_items=8, max_rows=24):
     """Lists of baskets of small integers, with repeated items, equal rows and empty rows."""
-    return st.lists(st.lists(st.integers(0, max_items - 1), max_size=max_items + 2), max_size=max_rows)
+    rows = st.lists(st.lists(st.integers(0, max_items - 1), max_size=max_items + 2), max_size=max_rows)
+    return rows.map(lambda drawn: list(map(set, drawn)) if _could_be_one_hot(drawn) else drawn)
+
+
+def _could_be_one_hot(rows):
+    """The miners ask what such lists mean, and take sets as baskets."""
+    return len(set(map(len, rows))) == 1 and {item for row in rows for item in row} <= {0, 1}
 
 
 def random_baskets(seed, n_rows, chances):
