@@ -7,8 +7,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from miners import labels as item_labels
+from miners.core.display import set_text
 from miners.runtime.arrays import Ints
 from miners.runtime.arrow import wrap
+from miners.runtime.intrinsics import unsigned
 from miners.runtime.jit import kernel
 from miners.runtime.memory import Budget
 
@@ -35,18 +37,29 @@ def list_array(offsets: Ints, codes: Ints, dictionary: Any) -> Any:
 def python_cells(offsets: Ints, codes: Ints, labels: item_labels.Labels, container: type) -> list[Any]:
     """Each set as a `container` of its labels."""
     needed = (len(offsets) - 1) * _BYTES_PER_PYTHON_SET + len(codes) * _BYTES_PER_PYTHON_ITEM
-    Budget().require(needed, f"{len(offsets) - 1:,} sets as Python objects", "select fewer, or keep Arrow lists")
-    entries = np.fromiter(labels, object, len(labels))[codes].tolist()
+    Budget().require(needed, f"{len(offsets) - 1:,} sets as Python objects", "select fewer first")
+    if len(codes) < len(labels):  # a few rows of a column are quick to show, however many items there are
+        entries = [labels[code] for code in codes.tolist()]
+    else:
+        entries = np.fromiter(labels, object, len(labels))[codes].tolist()
     return list(map(container, map(entries.__getitem__, map(slice, offsets[:-1].tolist(), offsets[1:].tolist()))))
 
 
-def item_column(offsets: Ints, codes: Ints, labels: item_labels.Labels, frozensets: bool) -> Any:
-    """A DataFrame column of sets: Arrow lists, unless frozensets are asked for or Arrow would change the labels."""
+def item_column(
+    offsets: Ints, codes: Ints, labels: item_labels.Labels, frozensets: bool, rows: Ints | None = None
+) -> Any:
+    """A DataFrame column of these sets, or of those at the positions `rows`. It shares the sets' arrays.
+
+    With `frozensets`, it is a column of plain Python objects instead.
+    """
     import pandas as pd
 
-    if frozensets or not item_labels.arrow_keeps(labels):
-        return pd.Series(python_cells(offsets, codes, labels, frozenset if frozensets else list), dtype=object)
-    return pd.arrays.ArrowExtensionArray(list_array(offsets, codes, item_labels.to_arrow(labels)))
+    from miners.core.flat_sets import FlatSets
+    from miners.core.itemset_array import ItemsetArray
+
+    # The positions are copied, since assigning to the column changes them.
+    column = ItemsetArray(FlatSets(offsets, codes, labels), None if rows is None else rows.copy())
+    return pd.Series(column.to_objects(frozenset), dtype=object) if frozensets else column
 
 
 def frame(columns: Mapping[str, Any]) -> "pd.DataFrame":
@@ -61,7 +74,7 @@ def fill_offsets(sizes: Ints, offsets: Ints) -> None:
     row, entry = 0, 0
     for length in range(1, len(sizes) + 1):
         for position in range(sizes[length - 1]):
-            offsets[np.uint64(row) + np.uint64(position)] = entry + position * length
+            offsets[unsigned(row + position)] = entry + position * length
         row += sizes[length - 1]
         entry += sizes[length - 1] * length
     offsets[row] = entry
@@ -69,9 +82,11 @@ def fill_offsets(sizes: Ints, offsets: Ints) -> None:
 
 def preview(result: Sized, first_rows: "pd.DataFrame", n_shown: int) -> str:
     """A result's first rows as HTML, for notebooks. Labels are escaped, and never taken for mathematics."""
+    from miners.core.flat_sets import label_key
+
     shown = first_rows.copy()
     for name in shown.columns.intersection(["itemsets", "antecedents", "consequents"]):
-        shown[name] = [", ".join(map(item_labels.text, cell)) for cell in first_rows[name]]
+        shown[name] = [set_text(sorted(cell, key=label_key)) for cell in first_rows[name]]
     more = f"<p>and {len(result) - n_shown:,} more</p>" if len(result) > n_shown else ""
     table = shown.to_html(float_format="{:.4g}".format)
     return f'<div class="tex2jax_ignore mathjax_ignore"><p>{html.escape(repr(result))}</p>{table}{more}</div>'
