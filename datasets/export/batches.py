@@ -13,6 +13,7 @@ from miners import labels as item_labels
 from miners.core import frames
 from miners.core.itemsets import Itemsets
 from miners.core.transactions import Transactions
+from miners.datasets.export.frame_rows import FrameRows, is_frame
 from miners.errors import InputError
 from miners.rules.result import Rules
 from miners.runtime.memory import Budget
@@ -20,9 +21,10 @@ from miners.runtime.progress import Progress
 from miners.runtime.threads import spans, weighted_spans
 
 Content = Itemsets | Rules | Transactions
+_Batch = Content | FrameRows
 Converted = TypeVar("Converted")
 
-_KINDS = {Itemsets: "itemsets", Rules: "rules", Transactions: "transactions"}
+_KINDS = {Itemsets: "itemsets", Rules: "rules", Transactions: "transactions", FrameRows: "frames"}
 _BYTES_PER_NUMBER = 24  # as text; in Arrow it is less
 _COPIES_PER_SLICE = 3  # its table, the texts that its lines are joined from, and the lines
 
@@ -41,11 +43,10 @@ class Batches:
     The first batch is taken at once, since it says what the content is and which columns it has.
     """
 
-    def __init__(self, content: Content | Iterable[Content]) -> None:
-        is_stream = isinstance(content, Iterable) and not isinstance(content, Content | str)
-        is_stream &= not hasattr(content, "columns")
-        batches: Iterator[Any] = iter(content) if is_stream else iter([content])  # type: ignore[arg-type]
-        first = next(batches, None)
+    def __init__(self, content: Any) -> None:
+        is_stream = isinstance(content, Iterable) and not isinstance(content, Content | str) and not is_frame(content)
+        batches = (FrameRows(batch) if is_frame(batch) else batch for batch in (content if is_stream else [content]))
+        first: Any = next(batches, None)
         if first is None and is_stream:
             first = _empty_result_of(content)
         self.kind = _kind(first)
@@ -78,18 +79,28 @@ class Batches:
                 for start, stop in _cut(batch, labels, len(self.schema), slice_bytes):
                     yield Slice(functools.partial(_table, batch, labels, start, stop), stop - start, self._labels)
 
-    def _admit(self, batch: Content) -> Any:
+    def _admit(self, batch: _Batch) -> Any:
         """Check that a batch continues the earlier ones. Returns its labels."""
         labels = _arrow_labels(batch)
         if not isinstance(batch, Transactions) and batch.n_rows != self.n_rows:
             raise InputError(f"the batches come from different data: of {self.n_rows:,} and of {batch.n_rows:,} rows")
-        if (names := _table(batch, labels, 0, 0).column_names) != self.schema.names:
-            raise InputError(f"the batches differ in their columns: {', '.join({*names} ^ {*self.schema.names})}")
+        if (columns := _columns(_table(batch, labels, 0, 0).schema)) != _columns(self.schema):
+            different = sorted({*columns} ^ {*_columns(self.schema)}) or ["their order"]
+            raise InputError(f"the batches differ in their columns: {', '.join(different)}")
         if len(self._labels) and labels.type != self._labels.type:
             raise InputError(f"the batches differ in the type of their labels: {self._labels.type} and {labels.type}")
         if not labels.equals(self._labels[: len(labels)]):
             self._labels = labels
         return labels
+
+
+def holds_sets(column: Any) -> bool:
+    """Whether an Arrow column, or its field, is of lists of labels."""
+    return hasattr(column.type, "value_field")
+
+
+def _columns(schema: Any) -> list[str]:
+    return [field.name if holds_sets(field) else f"{field.name} ({field.type})" for field in schema]
 
 
 def _empty_result_of(search: Any) -> Itemsets:
@@ -102,17 +113,19 @@ def _kind(batch: object) -> str:
     for content_type, kind in _KINDS.items():
         if isinstance(batch, content_type):
             return kind
-    raise InputError(f"write takes Itemsets, Rules or Transactions, or batches of one, not {type(batch).__name__}")
+    raise InputError(
+        f"write takes Itemsets, Rules, Transactions or a DataFrame, or batches of one, not {type(batch).__name__}"
+    )
 
 
-def _arrow_labels(batch: Content) -> Any:
+def _arrow_labels(batch: _Batch) -> Any:
     labels = item_labels.to_arrow(batch.labels) if isinstance(batch, Transactions) else batch.arrow_labels
     if not item_labels.arrow_keeps(batch.labels) and len(labels.unique()) < len(labels):
         raise InputError("labels of mixed types are written as text, and two of these have the same text")
     return labels
 
 
-def _table(batch: Content, labels: Any, start: int, stop: int) -> Any:
+def _table(batch: _Batch, labels: Any, start: int, stop: int) -> Any:
     if not isinstance(batch, Transactions):
         return batch.to_arrow(start, stop)
     offsets = batch.offsets[start : stop + 1]
@@ -120,14 +133,17 @@ def _table(batch: Content, labels: Any, start: int, stop: int) -> Any:
     return pa.Table.from_arrays([items], ["items"])
 
 
-def _cut(batch: Content, labels: Any, n_columns: int, slice_bytes: int) -> list[tuple[int, int]]:
+def _cut(batch: _Batch, labels: Any, n_columns: int, slice_bytes: int) -> list[tuple[int, int]]:
     """Spans of rows that take about `slice_bytes` as text."""
     item_bytes = 4 + labels.nbytes // max(len(labels), 1)
     if isinstance(batch, Transactions):
         return weighted_spans(batch.offsets, max(slice_bytes // item_bytes, 1))
-    sets = batch.table if isinstance(batch, Rules) else batch
-    row_bytes = n_columns * _BYTES_PER_NUMBER + item_bytes * len(sets.items) // len(sets.counts)
-    return spans(len(batch), max(slice_bytes // row_bytes, 1))
+    if isinstance(batch, FrameRows):
+        items_per_row = batch.n_entries / len(batch)
+    else:
+        sets = batch.table if isinstance(batch, Rules) else batch
+        items_per_row = len(sets.items) / len(sets.counts)
+    return spans(len(batch), max(int(slice_bytes / (n_columns * _BYTES_PER_NUMBER + item_bytes * items_per_row)), 1))
 
 
 def _ahead(work: Callable[[Slice], Converted], slices: Iterator[Slice], threads: int) -> Iterator[Converted]:

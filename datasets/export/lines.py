@@ -29,29 +29,22 @@ class Texts(NamedTuple):
         return cls(starts, np.concatenate([np.frombuffer(data or b"", np.uint8), np.zeros(_STRIDE, np.uint8)]))
 
 
-def join_lines(
-    sets: Sequence[Any], openings: Texts, labels: Texts, separator_size: int, endings: Texts, ending_of_line: Int32s
-) -> Bytes:
-    """For each line: the opening and the labels of each of its `sets`, and then its ending.
+def join_lines(sets: Sequence[Any], labels: Texts, separator_size: int, joints: Texts, chosen: Int32s) -> Bytes:
+    """Each line is a joint, the labels of its first set, a joint, the labels of its next set, ... and a last joint.
 
-    `sets` are Arrow lists of labels in a dictionary. Each text in `labels` ends in a separator, which is taken off a
-    set's last label.
+    `sets` are Arrow columns of lists of labels in a dictionary, and `chosen[j, line]` is a line's j-th joint. Each
+    text in `labels` ends in a separator, which is taken off a set's last label.
 
     >>> from miners.core.frames import list_array
     >>> def texts(*strings):
     ...     return Texts.of(pa.array(strings, pa.large_string()))
     >>> sets = list_array(np.int32([0, 1, 3]), np.int8([0, 1, 0]), pa.array(["tea", "jam"]))
-    >>> bytes(join_lines([sets], texts("{"), texts("tea+", "jam+"), 1, texts("} 3;", "} 2;"), np.int32([0, 1])))
+    >>> bytes(join_lines([sets], texts("tea+", "jam+"), 1, texts("{", "} 3;", "} 2;"), np.int32([[0, 0], [1, 2]])))
     b'{tea} 3;{jam+tea} 2;'
     """
-    offsets, codes = _side_by_side(sets)
-    most_bytes = (
-        len(ending_of_line) * int(openings.starts[-1])
-        + _total_size(labels, codes)
-        + _total_size(endings, ending_of_line)
-    )
-    lines = np.empty(most_bytes + _STRIDE, np.uint8)
-    return lines[: _fill_lines(offsets, codes, openings, labels, separator_size, endings, ending_of_line, lines)]
+    offsets, codes = _side_by_side(sets, chosen.shape[1])
+    lines = np.empty(_total_size(labels, codes) + _total_size(joints, chosen.ravel()) + _STRIDE, np.uint8)
+    return lines[: _fill_lines(offsets, codes, labels, separator_size, joints, chosen, lines)]
 
 
 def distinct_rows(columns: Sequence[Any]) -> tuple[Int64s, Int32s]:
@@ -72,11 +65,13 @@ def _as_words(column: Any) -> Int64s:
     return numpy_view(column.dictionary_encode(null_encoding="encode").indices.cast(pa.int64()), np.int64)
 
 
-def _side_by_side(sets: Sequence[Any]) -> tuple[Int64s, Int32s]:
+def _side_by_side(sets: Sequence[Any], n_lines: int) -> tuple[Int64s, Int32s]:
     """The codes of all the columns in one array, and a row of offsets into it for each column."""
-    codes = [numpy_view(column.values.indices.cast(pa.int32()), np.int32) for column in sets]
-    offsets = np.stack([numpy_view(column.offsets.cast(pa.int64()), np.int64) for column in sets])
-    return offsets + np.cumsum([0, *map(len, codes[:-1])])[:, None], np.concatenate(codes)
+    offsets, codes = np.empty((len(sets), n_lines + 1), np.int64), [np.empty(0, np.int32)]
+    for position, column in enumerate(sets):
+        offsets[position] = numpy_view(column.offsets.cast(pa.int64()), np.int64) + sum(map(len, codes))
+        codes.append(numpy_view(column.values.indices.cast(pa.int32()), np.int32))
+    return offsets, np.concatenate(codes)
 
 
 @kernel
@@ -116,25 +111,18 @@ def _total_size(texts: Texts, chosen: Int32s) -> int:
 
 @kernel
 def _fill_lines(
-    offsets: Int64s,
-    codes: Int32s,
-    openings: Texts,
-    labels: Texts,
-    separator_size: int,
-    endings: Texts,
-    ending_of_line: Int32s,
-    lines: Bytes,
+    offsets: Int64s, codes: Int32s, labels: Texts, separator_size: int, joints: Texts, chosen: Int32s, lines: Bytes
 ) -> int:
-    end = 0
-    for line in range(len(ending_of_line)):
-        for column in range(len(offsets)):
-            end = _append(openings, column, lines, end)
+    end, n_sets = 0, len(offsets)
+    for line in range(chosen.shape[1]):
+        for column in range(n_sets):
+            end = _append(joints, chosen[column, line], lines, end)
             start, stop = offsets[column, line], offsets[column, line + 1]
             for entry in range(start, stop):
                 end = _append(labels, codes[unsigned(entry)], lines, end)
             if stop > start:
                 end -= separator_size
-        end = _append(endings, ending_of_line[line], lines, end)
+        end = _append(joints, chosen[n_sets, line], lines, end)
     return end
 
 

@@ -7,15 +7,15 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from miners.datasets.export import FORMAT_VERSION, ITEM_COLUMNS, METADATA_KEY
-from miners.datasets.export.batches import Batches
+from miners.datasets.export import FORMAT_VERSION, METADATA_KEY
+from miners.datasets.export.batches import Batches, holds_sets
 from miners.datasets.files import Draft
 
 _SLICE_BYTES = 32_000_000
 
 
 def write_parquet(batches: Batches, draft: Draft, threads: int) -> None:
-    tables = batches.converted(lambda rows: _with_wide_codes(rows.table(), batches.kind), _SLICE_BYTES, threads)
+    tables = batches.converted(lambda rows: _with_wide_codes(rows.table()), _SLICE_BYTES, threads)
     first = list(itertools.islice(tables, 1))  # an empty batch may not know the type of the labels
     schema = first[0].schema if first else batches.schema
     # Without Arrow's own schema, readers see plain lists of labels; many cannot read dictionaries inside lists.
@@ -27,9 +27,10 @@ def write_parquet(batches: Batches, draft: Draft, threads: int) -> None:
         writer.add_key_value_metadata({METADATA_KEY: json.dumps(metadata)})
 
 
-def _with_wide_codes(table: Any, kind: str) -> Any:
+def _with_wide_codes(table: Any) -> Any:
     """Each batch has the narrowest codes that hold its items, and a file has one schema."""
-    for position, name in enumerate(ITEM_COLUMNS[kind]):
-        labels = table[name].type.value_type.value_type
-        table = table.set_column(position, name, table[name].cast(pa.list_(pa.dictionary(pa.int32(), labels))))
+    for position, field in enumerate(table.schema):
+        if holds_sets(field):
+            wide = pa.list_(pa.dictionary(pa.int32(), field.type.value_type.value_type))
+            table = table.set_column(position, field.name, table[position].cast(wide))
     return table

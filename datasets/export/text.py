@@ -1,12 +1,9 @@
 """Arrow tables as lines of CSV, JSON or FIMI text."""
 
-import csv
-import io
-import itertools
 import json
 import math
 import re
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Container, Hashable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,7 +12,7 @@ import pyarrow.compute as pc
 
 from miners import labels as item_labels
 from miners.datasets.export import fimi
-from miners.datasets.export.batches import Batches, Slice
+from miners.datasets.export.batches import Batches, Slice, holds_sets
 from miners.datasets.export.lines import Texts, distinct_rows, join_lines
 from miners.datasets.files import Draft
 from miners.errors import InputError
@@ -46,34 +43,37 @@ class Style(NamedTuple):
         plain = (label if isinstance(label, int | float) else str(label) for label in labels.to_pylist())
         return Texts.of(strings([self.spell(label) + self.between_items for label in plain]))
 
-    def lines(self, table: Any, spelled: Texts) -> Bytes:
-        """The text of a table whose first columns are sets."""
+    def lines(self, table: Any, spelled: Texts, derived: Container[str]) -> Bytes:
+        """The text of a table. The `derived` columns follow from the others that stand between the same sets."""
         (batch,) = table.select(self.columns or table.column_names).combine_chunks().to_batches()
-        n_sets = sum(hasattr(column.type, "value_field") for column in batch.columns)
-        sets, numbers = batch.columns[:n_sets], batch.columns[n_sets:]
+        sets = [column for column in batch.columns if holds_sets(column)]
         if not self.set_brackets[0] and pc.min(pc.list_value_length(sets[0])).as_py() == 0:
             raise InputError(f"an empty basket would become a blank line, which is no basket: {_OTHER_FORMATS}")
-        joints = self._joints(batch.column_names, n_sets)
-        if numbers:
-            # The measures follow from the counts, and few combinations of those occur. Each is formatted once.
-            named = zip(batch.column_names[n_sets:], numbers, strict=True)
-            firsts, ending_of_line = distinct_rows([column for name, column in named if name not in MEASURES])
-            cells = [_cells(column.take(wrap(firsts)), self.is_json) for column in numbers]
-            endings = concatenate(*itertools.chain(*zip(joints[n_sets:-1], cells, strict=True)), joints[-1])
-        else:
-            endings, ending_of_line = strings(joints[-1:]), np.zeros(len(batch), np.int32)
-        openings = Texts.of(strings(joints[:n_sets]))
-        return join_lines(sets, openings, spelled, len(self.between_items), Texts.of(endings), ending_of_line)
+        joints: list[Any] = []
+        chosen = np.zeros((len(sets) + 1, len(batch)), np.int32)
+        for position, pieces in enumerate(self._joints(batch.schema)):
+            # Few combinations of counts occur, and each is formatted once.
+            keys = [batch[piece.name] for piece in pieces if not isinstance(piece, str) and piece.name not in derived]
+            if keys:
+                firsts, chosen[position] = distinct_rows(keys)
+                rows = wrap(firsts)
+                cells = (p if isinstance(p, str) else _cells(batch[p.name].take(rows), self.is_json) for p in pieces)
+            chosen[position] += sum(map(len, joints))
+            joints.append(concatenate(*cells) if keys else strings(["".join(pieces)]))
+        return join_lines(sets, spelled, len(self.between_items), Texts.of(pa.concat_arrays(joints)), chosen)
 
-    def _joints(self, names: Sequence[str], n_sets: int) -> list[str]:
-        """The constant text before each cell, and after the last."""
-        joints = [self.start]
-        for position, name in enumerate(names):
-            opening, closing = self.set_brackets if position < n_sets else ("", "")
-            key = f"{_json_label(name)}: " if self.is_json else ""
-            joints[-1] += (self.between_cells if position else "") + key + opening
-            joints.append(closing)
-        joints[-1] += self.end
+    def _joints(self, schema: Any) -> list[list[Any]]:
+        """What stands before, between and after the sets of a line: constant texts, and the fields of other cells."""
+        joints: list[list[Any]] = [[self.start]]
+        for position, field in enumerate(schema):
+            key = f"{_json_label(field.name)}: " if self.is_json else ""
+            joints[-1][-1] += (self.between_cells if position else "") + key
+            if holds_sets(field):
+                joints[-1][-1] += self.set_brackets[0]
+                joints.append([self.set_brackets[1]])
+            else:
+                joints[-1] += [field, ""]
+        joints[-1][-1] += self.end
         return joints
 
 
@@ -87,18 +87,12 @@ def write_text(batches: Batches, draft: Draft, format: str, threads: int) -> Non
         if labels is not rows.labels:
             spelled = style.spelled(rows.labels)
             latest = rows.labels, spelled
-        return style.lines(rows.table(), spelled)
+        return style.lines(rows.table(), spelled, derived=() if batches.kind == "frames" else MEASURES)
 
     if style.has_header:
-        draft.write(_csv_header(batches.schema.names))
+        draft.write((",".join(map(_csv_text, batches.schema.names)) + "\n").encode())
     for block in batches.converted(lines, _SLICE_BYTES, threads):
         draft.write(block)
-
-
-def _csv_header(names: Sequence[str]) -> bytes:
-    line = io.StringIO()
-    csv.writer(line, lineterminator="\n").writerow(names)
-    return line.getvalue().encode()
 
 
 def strings(texts: Sequence[Hashable]) -> Any:
@@ -115,8 +109,8 @@ def _constant(text: str) -> Any:
 
 
 def _cells(column: Any, as_json: bool) -> Any:
-    """A column of numbers or plain words as text. Each distinct value is formatted once, since most recur."""
-    encoded = column.dictionary_encode(null_encoding="encode")
+    """A column of numbers or words as text. Each distinct value is formatted once, since most recur."""
+    encoded = column.dictionary_encode()
     values = encoded.dictionary
     texts = values.cast(pa.large_string())
     if pa.types.is_floating(values.type):
@@ -126,11 +120,10 @@ def _cells(column: Any, as_json: bool) -> Any:
         texts = concatenate(texts, _NOTHING_OR_DECIMAL.take(is_whole))
         if as_json:
             texts = pc.if_else(pc.is_finite(values), texts, _constant("null"))
-    elif as_json and not pa.types.is_integer(values.type) and not pa.types.is_boolean(values.type):
-        texts = concatenate('"', texts, '"')
-    if texts.null_count:
-        texts = pc.coalesce(texts, _constant("null" if as_json else ""))
-    return texts.take(encoded.indices)
+    elif not pa.types.is_integer(values.type) and not pa.types.is_boolean(values.type):
+        texts = strings(list(map(_json_label if as_json else _csv_text, texts.to_pylist())))
+    cells = texts.take(encoded.indices)
+    return pc.coalesce(cells, _constant("null" if as_json else "")) if cells.null_count else cells
 
 
 def _json_label(label: Any) -> str:
@@ -142,6 +135,12 @@ def _json_label(label: Any) -> str:
 def _csv_label(label: Any) -> str:
     """A set is a JSON list in one cell: it keeps its labels' type, and no spreadsheet takes it for a formula."""
     return _json_label(label).replace('"', '""')
+
+
+def _csv_text(text: str) -> str:
+    """An apostrophe keeps a spreadsheet from taking a text for a formula."""
+    guarded = "'" + text if _FORMULA.match(text.lstrip()) else text
+    return '"' + guarded.replace('"', '""') + '"' if re.search(r'[",;\t\r\n]|^$', guarded) else guarded
 
 
 def _basket_label(label: Hashable) -> str:

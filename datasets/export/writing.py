@@ -10,7 +10,11 @@ from miners.datasets.files import Draft, check_writable, open_draft
 from miners.runtime.threads import thread_count
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from miners.datasets.export.batches import Content
+
+    Writable = Content | pd.DataFrame
 
 _SECONDS_BEFORE_FORECAST = 2.0  # asking a search for its size takes about a tenth of a second
 _FORECAST_SHARE = 0.5  # later lines may be shorter than the first, and a file that fits must not be refused
@@ -22,11 +26,11 @@ def check_target(path: str | os.PathLike[str], kind: str) -> None:
     check_writable(path)
 
 
-def write(content: "Content | Iterable[Content]", path: str | os.PathLike[str], threads: int | None = None) -> int:
+def write(content: "Writable | Iterable[Writable]", path: str | os.PathLike[str], threads: int | None = None) -> int:
     """Write a file whole or not at all, as .csv, .jsonl, .parquet, .xlsx or .dat (FIMI). Returns its number of rows.
 
-    `content` is Itemsets, Rules or Transactions, or an iterable of batches of one of them, which are written as they
-    come. A file that its disk cannot hold is refused before the disk is full.
+    `content` is Itemsets, Rules, Transactions or a DataFrame, or an iterable of batches of one of them, which are
+    written as they come. A file that its disk cannot hold is refused before the disk is full.
     """
     threads = thread_count(threads)
     with open_draft(path) as draft:
@@ -50,7 +54,7 @@ def _let_search_write(search: Any, draft: Draft) -> int:
     return int(search.write_fimi(list(map(fimi.spell, search.labels)), write_lines))
 
 
-def _write_batches(content: "Content | Iterable[Content]", draft: Draft, threads: int) -> int:
+def _write_batches(content: Any, draft: Draft, threads: int) -> int:
     from miners.datasets.export.batches import Batches
 
     batches = Batches(content)

@@ -147,7 +147,7 @@ def test_generated_data_comes_back_without_options(tmp_path, monkeypatch, extens
         (lambda: sets_of(AWKWARD).rules(1), "out.dat", "must end in one of .csv, .jsonl, .parquet, .xlsx$"),
         (lambda: miners.Transactions.from_baskets([["a|b"]]), "out.dat", "cannot hold"),
         (lambda: sets_of([1, "1"]), "out.csv", "same text"),
-        (lambda: sets_of([1]).to_frame(), "out.csv", "not DataFrame"),
+        (lambda: sets_of([1]).to_dict(), "out.csv", "not frozenset"),
         (lambda: miners.Transactions.from_baskets([["a"], []]), "out.csv", "empty basket"),
     ],
 )
