@@ -12,6 +12,7 @@ from miners import datasets
 from miners.algorithms import ALGORITHMS, Algorithm
 from miners.core.display import counted
 from miners.errors import InputError
+from miners.experiments.cli import overwriting
 from miners.experiments.cli.options import MaxLen, OptionGroup, Reading, Threads, in_panel
 from miners.experiments.cli.terminal import note, option_name, with_option_names
 
@@ -64,40 +65,56 @@ def check_keywords(function: Callable[..., Any], keywords: Iterable[str], what: 
         raise InputError(f"{option_name(min(unused))} does not apply to {what}")
 
 
+def read_data(source: str, seed: int, reading: Reading) -> "Transactions":
+    """The data of a file or a name, with a line on how it was read."""
+    from miners.datasets.loading import is_file
+
+    if is_file(source):
+        from miners.datasets.reading import read_described
+
+        described = read_described(source, **reading.keywords())
+        note(described.summary)
+        return described.data
+    data = datasets.resolve(source, seed, **reading.keywords())
+    note(f"Loaded {source}: {counted(len(data), 'row')}, {counted(data.n_items, 'item')}.")
+    return data
+
+
 @dataclasses.dataclass
-class Run:
+class MiningJob:
     """One command's data and miner."""
 
     source: str
     seed: int
     reading: Reading
     mining: Mining
+    _out: Path | None = None
 
     @functools.cached_property
     def data(self) -> "Transactions":
-        """Read on first use, with a line on how."""
-        from miners.datasets.loading import is_file
-
+        """Read on first use."""
         if self.mining.scheduler:
             raise InputError("--scheduler needs a threshold, and cannot count, explain or look for rare consequents")
-        if is_file(self.source):
-            from miners.datasets.reading import read_described
-
-            described = read_described(self.source, **self.reading.keywords())
-            note(described.summary)
-            return described.data
-        data = datasets.resolve(self.source, self.seed, **self.reading.keywords())
-        note(f"Loaded {self.source}: {counted(len(data), 'row')}, {counted(data.n_items, 'item')}.")
+        data = read_data(self.source, self.seed, self.reading)
+        if self._out and overwriting.is_pipe(self.source):
+            overwriting.check_not_piped_from(self._out, data, self.reading.keywords())
         return data
 
-    def check_output(self, out: Path | None, kind: str) -> None:
-        if out:
+    def check_output(
+        self,
+        out: Path | None,
+        kind: str | None,
+        others: Iterable[Path | None] = (),
+        inputs: Iterable[str | Path | None] = (),
+    ) -> None:
+        """Refuse, before the work, an `out` that cannot hold this `kind` of result, and outputs that would destroy
+        the data, the further `inputs` or each other."""
+        if out and kind:
             from miners.datasets.export.writing import check_target
 
             check_target(out, kind)
-            source = Path(self.source).expanduser()
-            if out.expanduser().exists() and source.exists() and out.expanduser().samefile(source):
-                raise InputError(f"--out would overwrite the data, {self.source}")
+        overwriting.check_outputs([out, *others], [self.source, *inputs])
+        self._out = out
 
     def mine(self, keywords: dict[str, Any]) -> Any:
         """Run the chosen miner, and say which of its settings were not the user's own."""
@@ -142,3 +159,6 @@ def print_remainder(total: int, shown: int, noun: str, out: Path | None) -> None
         print(f"... and {total - shown:,} more." + ("" if out else " --show N prints more, and -o FILE writes all."))
     if out:
         note(f"Wrote {counted(total, noun)} to {out}.")
+
+
+Run = MiningJob
