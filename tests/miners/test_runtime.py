@@ -37,6 +37,24 @@ def test_sizes_and_their_sources(monkeypatch):
     assert memory.budget() == 3 * 10**6
 
 
+def test_the_time_budget_and_its_sources(monkeypatch):
+    assert settings.time_budget() == 3600
+    monkeypatch.setenv("MINERS_TIME_BUDGET", "90")
+    with miners.configure(time_budget="inf"):
+        assert settings.time_budget() == math.inf
+    assert settings.time_budget() == 90
+
+
+@given(st.sampled_from(["memory_budget", "time_budget"]), st.floats() | st.integers() | st.text() | st.just([1]))
+def test_any_setting_is_positive_or_refused(name, value):
+    try:
+        with miners.configure(**{name: value}):
+            assert getattr(settings.current, name) > 0
+    except miners.InputError as error:
+        assert "positive" in str(error)
+    assert getattr(settings.current, name) is None
+
+
 @pytest.mark.parametrize(
     "files",
     [
