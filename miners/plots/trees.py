@@ -132,7 +132,7 @@ def _draw(nodes: dict[Path, _DrawnNode], names: list[str], kind: str, ax: Axes |
         ax = plt.subplots(figsize=(max(width, 2.5) + 0.2, height + 0.6), layout="constrained")[1]
         points = float(_POINTS)
     else:
-        room = ax.get_window_extent().size / ax.figure.dpi
+        room = [pixels / ax.figure.dpi for pixels in ax.get_window_extent().size]
         points = _POINTS * min(1, room[0] / width, room[1] / height)
     style = {"ha": "center", "va": "center", "family": "monospace", "size": points, "parse_math": False, "bbox": _BOX}
     boxes = {path: ax.text(*places[path], "\n".join(text), **style) for path, text in lines.items() if text}  # type: ignore[arg-type]
