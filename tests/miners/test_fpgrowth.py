@@ -38,13 +38,13 @@ def test_item_numbers_around_the_width_of_a_mask(n_items, min_count, max_len):
 
 @pytest.mark.parametrize("threads", [1, 3])
 def test_wide_conditional_trees_within_each_other(threads, monkeypatch):
-    widths, pattern_base = [], driver.pattern_base
+    widths, conditional_tree = [], driver.conditional_tree
 
     def watched(tree, *arguments):
         widths.append(len(tree.header) - 1)
-        return pattern_base(tree, *arguments)
+        return conditional_tree(tree, *arguments)
 
-    monkeypatch.setattr(driver, "pattern_base", watched)
+    monkeypatch.setattr(driver, "conditional_tree", watched)
     rows = naive.random_baskets(0, 60, [0.6] * 76)
     found = miners.fpgrowth(rows, min_count=4, max_len=4, threads=threads)
     assert min(widths) < 76 == max(widths)

@@ -6,10 +6,11 @@ from collections.abc import Generator, Iterator
 
 import numpy as np
 
-from miners.algorithms.fpgrowth.linked import LinkedTree, build_tree, pattern_base
+from miners.algorithms.fpgrowth.linked import LinkedTree, build_tree
 from miners.algorithms.fpgrowth.packed import enlarged, new_forest
 from miners.algorithms.fpgrowth.published.growth import published_fpgrowth
 from miners.algorithms.fpgrowth.search import NEEDS_LINKED_TREE, NEEDS_NODES, GrowthPlace, GrowthScratch, search
+from miners.algorithms.fpgrowth.wide import conditional_tree
 from miners.core.itemsets import Itemsets
 from miners.core.query import Data, Query, prepare
 from miners.runtime.arrays import Int32s, Words
@@ -20,7 +21,6 @@ from miners.structures.metering import as_published
 from miners.structures.outline import Outline, OutlineCollector
 from miners.structures.prefixes.initial import initial_tree
 from miners.structures.prefixes.tally import new_tally
-from miners.structures.prefixes.trie import build_trie
 from miners.thresholds import Number
 
 _RECORDS_PER_CHUNK = 1 << 16
@@ -103,7 +103,7 @@ class _Grower:
             if place.n_records >= _RECORDS_PER_CHUNK:
                 yield work.records[: place.n_records].copy()
                 place = place._replace(n_records=0)
-            *reached, reason, size, n_climbed = search(tree, codes, depth, stop, place, self._forest, work)
+            *reached, reason, size = search(tree, codes, depth, stop, place, self._forest, work)
             place = GrowthPlace(*reached)
             if time.perf_counter() >= deadline:
                 stop = place.item
@@ -111,8 +111,7 @@ class _Grower:
                 self._forest = enlarged(self._forest, size)
             elif reason == NEEDS_LINKED_TREE:
                 kept = work.tally.items[:size]
-                paths = pattern_base(tree, place.item - 1, kept, n_climbed, self._new_number)
-                conditional = build_tree(build_trie(paths), paths)
+                conditional = conditional_tree(tree, place.item - 1, kept, work.tally.totals[:size], self._new_number)
                 end = yield from self._grow(conditional, codes[kept], GrowthPlace(0, depth + 1, place.n_records), size)
                 place = place._replace(n_records=end.n_records)
         return place

@@ -8,7 +8,7 @@ from miners.runtime.arrays import Int32s, Int64s, Words
 from miners.runtime.intrinsics import prefetch, unsigned
 from miners.runtime.jit import helper, kernel
 from miners.structures.distinct_rows import WeightedRows
-from miners.structures.prefixes.masks import MASK_ITEMS, below, bit, highest_bit
+from miners.structures.prefixes.masks import MASK_ITEMS, below
 from miners.structures.prefixes.tally import Tally, take_frequent, tally_item, tally_mask
 from miners.structures.prefixes.trie import LOOK_AHEAD, Trie, label_range, label_starts, node_spans
 
@@ -101,34 +101,3 @@ def linked_mask(tree: LinkedTree, node: int, new_bit: Words) -> np.uint64:
         mask |= new_bit[np.uint32(tree.links[link, 0])]
         link = np.uint32(tree.links[link, 1])
     return mask
-
-
-def pattern_base(tree: LinkedTree, item: int, kept: Int32s, n_climbed: int, new_number: Int32s) -> WeightedRows:
-    """The paths above the item's nodes, with only the `kept` items, numbered afresh. `new_number` is all zeros."""
-    counts = tree.counts[tree.header[item] : tree.header[item + 1]]
-    offsets, items = np.empty(len(counts) + 1, np.int64), np.empty(n_climbed + MASK_ITEMS * len(counts) + 1, np.int32)
-    _write_paths(tree, item, kept, new_number, offsets, items)
-    return WeightedRows(offsets, items, counts, len(kept))
-
-
-@kernel
-def _write_paths(tree: LinkedTree, item: int, kept: Int32s, new_number: Int32s, offsets: Int64s, items: Int32s) -> None:
-    first, n_paths, kept_mask = tree.header[item], tree.header[item + 1] - tree.header[item], np.uint64(0)
-    for rank in range(len(kept)):
-        new_number[kept[rank]] = rank + 1
-        kept_mask |= bit(kept[rank]) if kept[rank] < MASK_ITEMS else np.uint64(0)
-    # Paths are read from their ends, so the array is filled from its end.
-    start = offsets[n_paths] = len(items)
-    for path in range(n_paths - 1, -1, -1):
-        link, mask = np.uint32(tree.parent[first + path]), tree.mask[first + path] & kept_mask
-        while link:
-            number = new_number[np.uint32(tree.links[link, 0])]
-            items[unsigned(start - 1)] = number - 1
-            start, link = start - (number > 0), np.uint32(tree.links[link, 1])
-        while mask:
-            last = highest_bit(mask)
-            items[unsigned(start - 1)] = new_number[unsigned(last)] - 1
-            start, mask = start - 1, mask ^ bit(last)
-        offsets[path] = start
-    for old in kept:
-        new_number[old] = 0

@@ -116,12 +116,12 @@ def search(
     place: GrowthPlace,
     forest: Forest,
     work: GrowthScratch,
-) -> tuple[int, int, int, int, int, int]:
+) -> tuple[int, int, int, int, int]:
     """Go on from `place` towards item `stop` of a tree that is conditional on `tree_depth` items.
 
     Returns the new place's three numbers, and why it stopped. With NEEDS_NODES comes the size of pool needed. With
     NEEDS_LINKED_TREE, the last item taken has a conditional tree too wide to pack: its number of items, which are in
-    the tally, and the links that its paths climb.
+    the tally.
     """
     tree_item, depth, n_records = place
     steps = 0
@@ -146,12 +146,12 @@ def search(
         if 0 < n_items <= MASK_ITEMS:
             n_nodes = lay_out(forest, depth + 1, n_items, work.tally.totals, end - first)
             if n_nodes > len(forest.path):
-                return tree_item, depth, n_records, NEEDS_NODES, n_nodes, 0
+                return tree_item, depth, n_records, NEEDS_NODES, n_nodes
         n_records, tree_item = records_end, tree_item + is_linked
         forest.next_item[depth] += 1
         if n_items > MASK_ITEMS:
             forest.pool_end[depth + 1] = 0
-            return tree_item, depth, n_records, NEEDS_LINKED_TREE, n_items, n_climbed
+            return tree_item, depth, n_records, NEEDS_LINKED_TREE, n_items
         if n_items:
             depth += 1
             kept = _adopt_items(forest, depth, work.tally, n_items, codes)
@@ -160,4 +160,4 @@ def search(
             else:
                 _project_packed(forest, first, end, kept, depth)
             add_ancestors(forest, depth, n_items)
-    return tree_item, depth, n_records, PAUSED, 0, 0
+    return tree_item, depth, n_records, PAUSED, 0
