@@ -88,8 +88,8 @@ def apriori_gen(siblings: Siblings, start: int, stop: int, scratch: Int64s, out:
                 cursor, end = cursors[column], ends[column]
                 while cursor < end and last_items[unsigned(cursor)] < item:
                     cursor += 1
-                cursors[column] = cursor
                 if cursor == end or last_items[unsigned(cursor)] != item:
+                    cursors[column] = cursor
                     break  # pruned
                 out.links[found, column] = cursor
                 cursors[column] = cursor + 1

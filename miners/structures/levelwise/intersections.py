@@ -23,7 +23,7 @@ from miners.structures.levelwise.projection import (
     project_on_scarce_item,
 )
 
-_FIRST_ARENA_WORDS = 8_192
+_FIRST_ARENA_WORDS = 65_536
 _LEAST_WORDS_TO_PACK = 24
 _LEAST_SETS_TO_PACK = 12
 
