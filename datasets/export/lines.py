@@ -1,18 +1,22 @@
-"""The compiled part of writing text: joining ready-made texts into lines."""
+"""The compiled part of writing text: from columns to lines."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
 
-from miners.runtime.arrays import Bytes, Int32s, Int64s
-from miners.runtime.arrow import numpy_view
-from miners.runtime.hashing import mix
+from miners.datasets.export.numbers import FRACTION_BITS, LONGEST_NUMBER, append_float, append_integer
+from miners.runtime.arrays import Bytes, Int32s, Int64s, Ints
+from miners.runtime.hashing import SPREAD
 from miners.runtime.intrinsics import load_word, store_word, unsigned
 from miners.runtime.jit import helper, kernel
 
-_STRIDE = 16  # texts are copied this many bytes at a time, so buffers have as many to spare at their end
+SETS, INTEGERS, FLOATS, WORDS = range(4)
+
+_SPARE = 32  # texts are copied a word at a time, so buffers have bytes to spare at their end
+_RECENT_BITS = 13
+_INFINITY = 0x7FF << FRACTION_BITS
+_NAN_TEXT, _INFINITY_TEXT, _MINUS_INFINITY_TEXT, _FIRST_JOINT = range(4)
 
 
 class Texts(NamedTuple):
@@ -22,83 +26,50 @@ class Texts(NamedTuple):
     characters: Bytes
 
     @classmethod
-    def of(cls, strings: Any) -> "Texts":
-        """From an Arrow array of large strings."""
-        _, offsets, data = strings.buffers()
-        starts = np.frombuffer(offsets, np.int64)[strings.offset : strings.offset + len(strings) + 1].copy()
-        return cls(starts, np.concatenate([np.frombuffer(data or b"", np.uint8), np.zeros(_STRIDE, np.uint8)]))
+    def of(cls, texts: Sequence[str]) -> "Texts":
+        encoded = [text.encode() for text in texts]
+        starts = np.cumsum([0, *map(len, encoded)], dtype=np.int64)
+        return cls(starts, np.frombuffer(b"".join([*encoded, bytes(_SPARE)]), np.uint8))
 
 
-def join_lines(sets: Sequence[Any], labels: Texts, separator_size: int, joints: Texts, chosen: Int32s) -> Bytes:
-    """Each line is a joint, the labels of its first set, a joint, the labels of its next set, ... and a last joint.
+class Column(NamedTuple):
+    """The cells of one column. `values` are numbers, positions in `words`, or offsets of sets into `codes`."""
 
-    `sets` are Arrow columns of lists of labels in a dictionary, and `chosen[j, line]` is a line's j-th joint. Each
-    text in `labels` ends in a separator, which is taken off a set's last label.
+    kind: int
+    values: Ints  # floats are viewed as integers
+    codes: Ints = np.empty(0, np.int32)
+    words: Sequence[str] = ()
 
-    >>> from miners.core.frames import list_array
-    >>> def texts(*strings):
-    ...     return Texts.of(pa.array(strings, pa.large_string()))
-    >>> sets = list_array(np.int32([0, 1, 3]), np.int8([0, 1, 0]), pa.array(["tea", "jam"]))
-    >>> bytes(join_lines([sets], texts("tea+", "jam+"), 1, texts("{", "} 3;", "} 2;"), np.int32([[0, 0], [1, 2]])))
-    b'{tea} 3;{jam+tea} 2;'
+
+def make_lines(
+    columns: Sequence[Column], joints: Sequence[str], labels: Texts, separator_size: int, not_finite: Sequence[str]
+) -> Bytes:
+    """A line for each row: its cells, with one of the `joints` before each and the last one at the end.
+
+    Each text in `labels` ends in a separator, which is taken off a set's last label. `not_finite` spells NaN and the
+    two infinities.
+
+    >>> sets = Column(SETS, np.array([0, 1, 3]), codes=np.array([0, 1, 0]))
+    >>> shares = Column(FLOATS, np.array([0.75, np.inf]).view(np.int64))
+    >>> bytes(make_lines([sets, shares], ["{", "} ", ";"], Texts.of(["tea+", "jam+"]), 1, ["?", "all", "none"]))
+    b'{tea} 0.75;{jam+tea} all;'
     """
-    offsets, codes = _side_by_side(sets, chosen.shape[1])
-    lines = np.empty(_total_size(labels, codes) + _total_size(joints, chosen.ravel()) + _STRIDE, np.uint8)
-    return lines[: _fill_lines(offsets, codes, labels, separator_size, joints, chosen, lines)]
+    n_lines = len(columns[0].values) - (columns[0].kind == SETS)
+    words, n_codes = [*not_finite, *joints], 0
+    cells = np.empty((len(columns), n_lines + 1), np.int64)
+    for row, column in zip(cells, columns, strict=True):
+        first = {SETS: n_codes, WORDS: len(words)}.get(column.kind, 0)
+        np.add(column.values, first, out=row[: len(column.values)], dtype=np.int64)
+        words += column.words
+        n_codes += len(column.codes)
+    texts, kinds = Texts.of(words), np.array([column.kind for column in columns], np.int64)
+    codes = np.concatenate([column.codes for column in columns], dtype=np.int32)
 
-
-def distinct_rows(columns: Sequence[Any]) -> tuple[Int64s, Int32s]:
-    """The first row of each distinct combination of values in Arrow columns, and each row's place among those.
-
-    >>> [found.tolist() for found in distinct_rows([pa.array([7, 7, 7, 7]), pa.array(["a", "b", "a", "c"])])]
-    [[0, 1, 3], [0, 1, 0, 2]]
-    """
-    keys = np.stack([_as_words(column) for column in columns], axis=1)
-    slots = np.zeros(2 << len(keys).bit_length(), np.int32)
-    firsts, places = np.empty(len(keys), np.int64), np.empty(len(keys), np.int32)
-    return firsts[: _number_rows(keys, slots, firsts, places)], places
-
-
-def _as_words(column: Any) -> Int64s:
-    if column.type in (pa.int64(), pa.float64()) and not column.null_count:
-        return numpy_view(column, np.int64)
-    return numpy_view(column.dictionary_encode(null_encoding="encode").indices.cast(pa.int64()), np.int64)
-
-
-def _side_by_side(sets: Sequence[Any], n_lines: int) -> tuple[Int64s, Int32s]:
-    """The codes of all the columns in one array, and a row of offsets into it for each column."""
-    offsets, codes = np.empty((len(sets), n_lines + 1), np.int64), [np.empty(0, np.int32)]
-    for position, column in enumerate(sets):
-        offsets[position] = numpy_view(column.offsets.cast(pa.int64()), np.int64) + sum(map(len, codes))
-        codes.append(numpy_view(column.values.indices.cast(pa.int32()), np.int32))
-    return offsets, np.concatenate(codes)
-
-
-@kernel
-def _number_rows(keys: Int64s, slots: Int32s, firsts: Int64s, places: Int32s) -> int:
-    """`slots` is a hash table, of each distinct row's place plus one."""
-    n_distinct, mask = 0, len(slots) - 1
-    for row in range(len(keys)):
-        hashed = np.uint64(0)
-        for column in range(keys.shape[1]):
-            hashed = mix(hashed ^ np.uint64(keys[row, column]))
-        slot = np.int64(hashed >> np.uint64(1)) & mask
-        while slots[slot] and not _rows_equal(keys, row, firsts[slots[slot] - 1]):
-            slot = (slot + 1) & mask
-        if not slots[slot]:
-            firsts[n_distinct] = row
-            n_distinct += 1
-            slots[slot] = n_distinct
-        places[row] = slots[slot] - 1
-    return n_distinct
-
-
-@helper
-def _rows_equal(keys: Int64s, row: int, other: int) -> bool:
-    are_equal = True
-    for column in range(keys.shape[1]):
-        are_equal &= keys[row, column] == keys[other, column]
-    return are_equal
+    fixed_size = texts.starts[_FIRST_JOINT + len(joints)] + LONGEST_NUMBER * len(columns)
+    word_size = np.diff(texts.starts)[cells[kinds == WORDS, :-1]].sum()
+    lines = np.empty(n_lines * fixed_size + word_size + _total_size(labels, codes) + _SPARE, np.uint8)
+    recent = np.zeros((1 << _RECENT_BITS, 3), np.int64)
+    return lines[: _fill_lines(kinds, cells, codes, labels, separator_size, texts, recent, lines)]
 
 
 @kernel
@@ -111,29 +82,63 @@ def _total_size(texts: Texts, chosen: Int32s) -> int:
 
 @kernel
 def _fill_lines(
-    offsets: Int64s, codes: Int32s, labels: Texts, separator_size: int, joints: Texts, chosen: Int32s, lines: Bytes
+    kinds: Int64s,
+    cells: Int64s,
+    codes: Int32s,
+    labels: Texts,
+    separator_size: int,
+    texts: Texts,
+    recent: Int64s,
+    lines: Bytes,
 ) -> int:
-    end, n_sets = 0, len(offsets)
-    for line in range(chosen.shape[1]):
-        for column in range(n_sets):
-            end = _append(joints, chosen[column, line], lines, end)
-            start, stop = offsets[column, line], offsets[column, line + 1]
-            for entry in range(start, stop):
-                end = _append(labels, codes[unsigned(entry)], lines, end)
-            if stop > start:
+    end = 0
+    for line in range(cells.shape[1] - 1):
+        for column in range(len(kinds)):
+            end = _append_text(texts, _FIRST_JOINT + column, lines, end)
+            value = cells[unsigned(column), unsigned(line)]
+            if kinds[column] == FLOATS:
+                end = _append_any_float(value, texts, recent, lines, end)
+            elif kinds[column] == INTEGERS:
+                end = append_integer(value, lines, end)
+            elif kinds[column] == WORDS:
+                end = _append_text(texts, value, lines, end)
+            elif cells[column, line + 1] > value:
+                for entry in range(value, cells[column, line + 1]):
+                    end = _append_text(labels, np.int64(codes[unsigned(entry)]), lines, end)  # type: ignore[arg-type]
                 end -= separator_size
-        end = _append(joints, chosen[n_sets, line], lines, end)
+        end = _append_text(texts, _FIRST_JOINT + len(kinds), lines, end)
     return end
 
 
 @helper
-def _append(texts: Texts, text: int, lines: Bytes, end: int) -> int:
-    """Copy a text to `lines[end:]`, and return the new end. What spills past it is overwritten by the next text."""
+def _append_any_float(bits: int, texts: Texts, recent: Int64s, lines: Bytes, end: int) -> int:
+    """Most values recur. `recent` is a hash table of a float's bits, and the start and size of its text in `lines`."""
+    if bits & _INFINITY == _INFINITY:
+        is_nan = bits & ((1 << FRACTION_BITS) - 1) != 0
+        text = _NAN_TEXT if is_nan else _INFINITY_TEXT if bits > 0 else _MINUS_INFINITY_TEXT
+        return _append_text(texts, text, lines, end)
+    slot = (np.uint64(unsigned(bits)) * SPREAD) >> np.uint64(64 - _RECENT_BITS)
+    if recent[slot, 0] == bits and recent[slot, 2]:
+        stop = _append_bytes(lines, recent[slot, 1], recent[slot, 2], lines, end)
+    else:
+        stop = append_float(bits, lines, end)
+    recent[slot, 0], recent[slot, 1], recent[slot, 2] = bits, end, stop - end
+    return stop
+
+
+@helper
+def _append_text(texts: Texts, text: int, lines: Bytes, end: int) -> int:
     start = texts.starts[unsigned(text)]
-    size, copied = texts.starts[unsigned(text + 1)] - start, 0
+    return _append_bytes(texts.characters, start, texts.starts[unsigned(text + 1)] - start, lines, end)
+
+
+@helper
+def _append_bytes(source: Bytes, start: int, size: int, lines: Bytes, end: int) -> int:
+    """Copy to `lines[end:]`, and return the new end. What spills past it is overwritten by the next text."""
+    copied = 0
     while True:
-        store_word(lines, end + copied, load_word(texts.characters, start + copied))
-        store_word(lines, end + copied + 8, load_word(texts.characters, start + copied + 8))
-        copied += _STRIDE
+        for offset in range(copied, copied + 24, 8):
+            store_word(lines, end + offset, load_word(source, start + offset))
+        copied += 24
         if copied >= size:
-            return int(end + size)
+            return end + size

@@ -17,8 +17,7 @@ import pyarrow.json
 import pyarrow.parquet as pq
 
 from miners.core.itemsets import Itemsets
-from miners.datasets.export import FORMAT_VERSION, ITEM_COLUMNS, METADATA_KEY, fimi, format_of, text
-from miners.datasets.export.lines import Texts
+from miners.datasets.export import FORMAT_VERSION, ITEM_COLUMNS, METADATA_KEY, fimi, format_of
 from miners.errors import InputError
 from miners.rules.measures import COUNT_COLUMNS, MEASURES
 from miners.rules.result import SPORADIC_KINDS, Rules
@@ -167,10 +166,17 @@ def _read_csv(file: Path, sets: Sequence[str]) -> Any:
         if table.column_names.count(name) != 1:
             raise InputError(f"it has no column {name!r}, or several")
         if table.num_rows:
-            lines = Texts.of(text.concatenate(f'{{"{name}": ', table[name].combine_chunks(), "}\n"))
-            parsed = _parse_json_lines(lines.characters[: lines.starts[-1]], [name])
+            parsed = _parse_json_lines(_as_json_lines(name, table[name]), [name])
+            if parsed.num_rows != table.num_rows:
+                raise InputError(f"each cell of the column {name!r} must be one JSON list")
             table = table.drop_columns(name).append_column(name, parsed[name])
     return table.drop_columns([""] if "" in table.column_names else [])  # the index of a frame that pandas wrote
+
+
+def _as_json_lines(name: str, cells: Any) -> Any:
+    start, end, nothing = pa.array([f'{{"{name}": ', "}\n", ""], pa.large_string())
+    lines = pc.binary_join_element_wise(start, cells.combine_chunks(), end, nothing)
+    return lines.buffers()[2][: pc.sum(pc.binary_length(lines)).as_py()]
 
 
 def _read_fimi(file: Path, sets: Sequence[str]) -> Any:
