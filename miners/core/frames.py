@@ -1,5 +1,6 @@
 """How results become Arrow tables and DataFrames."""
 
+import gc
 import html
 from collections.abc import Mapping, Sized
 from typing import TYPE_CHECKING, Any
@@ -42,7 +43,15 @@ def python_cells(offsets: Ints, codes: Ints, labels: item_labels.Labels, contain
         entries = [labels[code] for code in codes.tolist()]
     else:
         entries = np.fromiter(labels, object, len(labels))[codes].tolist()
-    return list(map(container, map(entries.__getitem__, map(slice, offsets[:-1].tolist(), offsets[1:].tolist()))))
+    members = map(entries.__getitem__, map(slice, offsets[:-1].tolist(), offsets[1:].tolist()))
+    # These hold no cycles, and the garbage collector would take most of the time in looking for some.
+    was_collecting = gc.isenabled()
+    gc.disable()
+    try:
+        return list(map(container, members))
+    finally:
+        if was_collecting:
+            gc.enable()
 
 
 def item_column(

@@ -300,6 +300,9 @@ class ItemsetArray(ExtensionArray):
     def unique(self) -> Self:
         return self.factorize(use_na_sentinel=False)[1]
 
+    def duplicated(self, keep: Any = "first") -> Bools:
+        return pd.Index(self.factorize()[0]).duplicated(keep)
+
     def value_counts(self, dropna: bool = True) -> "pd.Series[int]":
         codes, found = self.factorize(use_na_sentinel=dropna)
         return pd.Series(np.bincount(codes[codes >= 0]), pd.Index(found), name="count")

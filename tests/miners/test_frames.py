@@ -181,7 +181,7 @@ def test_no_cell_is_made_for_grouping_sorting_or_merging(rules, monkeypatch):
     assert (
         len(rules.merge(rules, on=sides)) == len(rules.sort_values("antecedents").drop_duplicates(sides)) == len(rules)
     )
-    assert rules.groupby("consequents").size().sum() == len(rules)
+    assert rules.groupby("consequents").size().sum() == len(rules) > len(rules.drop_duplicates("consequents"))
     assert (rules["antecedents"].map(len) >= (rules["antecedents"] >= {"curd"})).all()
 
 
