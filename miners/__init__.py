@@ -26,6 +26,7 @@ _MODULES = {
     "explain_rule": "miners.rules.evidence",
     "Rules": "miners.rules.result",
     "find_rules": "miners.rules.search",
+    "find_rule_batches": "miners.rules.search",
     "rare_rules": "miners.rules.search",
     "configure": "miners.runtime.settings",
     "Transactions": "miners.core.transactions",
@@ -52,6 +53,7 @@ if TYPE_CHECKING:
     from miners.plots.trees import draw_tree as draw_tree
     from miners.rules.evidence import explain_rule as explain_rule
     from miners.rules.result import Rules as Rules
+    from miners.rules.search import find_rule_batches as find_rule_batches
     from miners.rules.search import find_rules as find_rules
     from miners.rules.search import rare_rules as rare_rules
     from miners.runtime.settings import configure as configure

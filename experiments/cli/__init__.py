@@ -12,13 +12,15 @@ from typing import NoReturn
 import typer
 
 from miners.errors import MinersError
-from miners.experiments.cli import compare, data, itemsets, reproduce, rules
+from miners.experiments.cli import applying, compare, data, itemsets, reproduce, rules
 from miners.experiments.cli.options import Command
 from miners.experiments.cli.terminal import note, with_option_names
 
 COMMANDS: list[Command] = [
     itemsets.itemsets,
     rules.rules,
+    applying.evaluate,
+    applying.recommend,
     reproduce.reproduce,
     compare.compare,
     compare.plot,

@@ -6,23 +6,29 @@ import operator
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, Unpack, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from miners import labels as item_labels
-from miners.core import digest, frames
+from miners.core import digest, frames, itemset_criteria
+from miners.core.consistency import check_itemsets, checked_n_rows, whole_counts
+from miners.core.item_names import ItemNames, Items
+from miners.core.query import Data
+from miners.core.rule_keywords import RuleKeywords, spells_out_criteria
+from miners.core.selection import Range, lowest_first, picked_rows
+from miners.core.set_table import SetTable, are_among
 from miners.core.stats import Stats
 from miners.core.transactions import Transactions
 from miners.errors import InputError
 from miners.inputs.baskets import encode_baskets
 from miners.inputs.canonical import canonical
-from miners.runtime.arrays import Int64s, Ints
+from miners.runtime.arrays import Bools, Int64s, Ints
 from miners.runtime.arrow import wrap
 from miners.runtime.memory import Budget
 from miners.runtime.threads import run_tasks, spans
-from miners.thresholds import Number
+from miners.thresholds import Number, whole
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -33,6 +39,7 @@ BYTES_PER_SET = 20  # its count, and its offset and support in a frame
 _SETS_PER_BLOCK = 1 << 20
 _SETS_WORTH_THREADS = 500_000
 _SETS_SHOWN = 10
+_SETS_UNPACKED = 4096  # at a time, when iterating
 
 
 class Level(NamedTuple):
@@ -66,11 +73,24 @@ def sorted_level(level: Level) -> Level:
     return Level(sets[order, ::-1], level.counts[order])
 
 
+@dataclass(frozen=True)
+class Itemset:
+    """One of the sets, as indexing and iterating give it."""
+
+    items: frozenset[Hashable]
+    count: int
+    support: float
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Itemsets:
     """Sets of items with their counts, as flat arrays.
 
     The order is canonical: by length, then by codes. Within a set the codes descend, so its rarest item is first.
+
+    >>> sets = Itemsets.from_sets([["tea", "milk"], ["milk"], ["tea"]], [2, 2, 3], n_rows=4)
+    >>> sets.labels, sets.sizes, sets.items.tolist(), sets.counts.tolist()
+    (['tea', 'milk'], (2, 1), [0, 1, 1, 0], [3, 2, 2])
     """
 
     items: Ints
@@ -87,6 +107,13 @@ class Itemsets:
     parts: "Itemsets | None" = None
     data: Transactions | None = None
     covers_frequent: bool = False  # their subsets are all the frequent sets of `data`, which are quicker to mine
+    is_trusted: bool = False  # true of what a miner made; any other sets are checked
+
+    def __post_init__(self) -> None:
+        if not self.is_trusted:
+            is_complete = check_itemsets(self)
+            if self.parts is None:
+                object.__setattr__(self, "has_subsets", is_complete)
 
     @classmethod
     def from_levels(cls, levels: Sequence[Level], labels: item_labels.Labels, n_rows: int, **fields: Any) -> Self:
@@ -96,20 +123,30 @@ class Itemsets:
         flat = [np.empty(0, np.int8), *(sets.ravel() for sets, _ in levels)]
         items = np.concatenate(flat, dtype=code_type(n_items), casting="unsafe")
         counts = np.concatenate([np.empty(0, np.int64), *(counts for _, counts in levels)], dtype=np.int64)
-        return cls(items, counts, tuple(sizes), labels[:n_items], n_rows, **fields)
+        return cls(items, counts, tuple(sizes), labels[:n_items], n_rows, **{"is_trusted": True} | fields)
 
     @classmethod
     def from_sets(
-        cls, sets: Any, counts: ArrayLike, *, n_rows: int | None = None, data: Transactions | None = None
+        cls,
+        sets: Any,
+        counts: ArrayLike,
+        *,
+        n_rows: int | None = None,
+        data: Transactions | None = None,
+        check: bool = True,
     ) -> Self:
-        """From collections of labels in any order. Give the `data` that they were counted in, or its `n_rows`."""
+        """From collections of labels in any order. Give the `data` that they were counted in, or its `n_rows`.
+
+        Repeated sets and impossible counts are refused. `check=False` keeps them, so that a wrong answer can be shown.
+        """
         offsets, codes, labels, _ = canonical(encode_baskets(sets))
-        counts, lengths = np.asarray(counts, np.int64), np.diff(offsets)
+        counts, lengths = whole_counts(counts), np.diff(offsets)
         if len(counts) != len(lengths) or not lengths.all():
             raise InputError("every itemset needs at least one item, and one count")
         if data is not None:
             n_rows, codes, labels = len(data), np.array(data.codes_of(labels), np.int32)[codes], data.labels
         elif n_rows is not None:
+            n_rows = checked_n_rows(n_rows)
             # An item's own count is the largest of its sets', so a complete result gets its miner's codes back.
             largest = np.zeros(len(labels), np.int64)
             np.maximum.at(largest, codes, np.repeat(counts, lengths))
@@ -119,14 +156,38 @@ class Itemsets:
         else:
             raise InputError("give the data that the itemsets were counted in, or n_rows")
         levels = levels_of(offsets, codes, counts)
-        min_count = int(counts.min(initial=n_rows + 1))
-        return cls.from_levels(levels, labels, n_rows, min_count=min_count, has_subsets=False, data=data)
+        fields = {"min_count": int(counts.min(initial=n_rows + 1)), "has_subsets": False, "is_trusted": not check}
+        return cls.from_levels(levels, labels, n_rows, data=data, **fields)
 
     def __len__(self) -> int:
         return len(self.counts)
 
     def __repr__(self) -> str:
         return f"<Itemsets: {len(self):,} sets of up to {len(self.sizes)} items, from {self.n_rows:,} rows>"
+
+    @overload
+    def __getitem__(self, which: int) -> Itemset: ...  # type: ignore[overload-overlap]
+    @overload
+    def __getitem__(self, which: ArrayLike | slice) -> Self: ...
+    def __getitem__(self, which: Any) -> Itemset | Self:
+        """One set by its position, or else what `select` gives."""
+        if not isinstance(which, int | np.integer):
+            return self.select(which)
+        if not -len(self) <= which < len(self):
+            raise IndexError(f"there is no itemset {which} among {len(self):,}")
+        return self._unpacked(position := int(which) % len(self), position + 1)[0]
+
+    def __iter__(self) -> Iterator[Itemset]:
+        for span in spans(len(self), _SETS_UNPACKED):
+            yield from self._unpacked(*span)
+
+    def __and__(self, other: "Itemsets") -> Self:
+        """The sets that `other` has too, with their counts here."""
+        return self.select(self._are_in(other)) if isinstance(other, Itemsets) else NotImplemented
+
+    def __sub__(self, other: "Itemsets") -> Self:
+        """The sets that `other` lacks."""
+        return self.select(~self._are_in(other)) if isinstance(other, Itemsets) else NotImplemented
 
     def _repr_html_(self) -> str:
         return frames.preview(self, self.select(np.arange(min(len(self), _SETS_SHOWN))).to_frame(), _SETS_SHOWN)
@@ -150,15 +211,66 @@ class Itemsets:
     def commonest_items(self) -> Ints:
         return np.concatenate([self.items[:0], *(sets[:, -1] for sets, _ in self.levels())])
 
-    def select(self, which: ArrayLike) -> Self:
-        """The sets that a Boolean mask or row numbers pick, in the canonical order. They can still give rules."""
-        which, picked = np.asarray(which), np.zeros(len(self), np.bool_)
-        picked[which if which.dtype == np.bool_ else which.astype(np.int64)] = True
+    def families(self) -> list["Itemsets"]:
+        """These sets, their `parts`, and the parts of those."""
+        return [self, *([] if self.parts is None else self.parts.families())]
+
+    def known_labels(self) -> item_labels.Labels:
+        """The items that were searched. A result keeps only the labels that it uses; its source knows the others."""
+        frequent = [] if self.data is None else self.data.labels[: self.data.n_reaching(self.min_count)]
+        return max(self.labels, frequent, [] if self.parts is None else self.parts.known_labels(), key=len)
+
+    def item_names(self) -> ItemNames:
+        """The items that criteria may name."""
+        return ItemNames(self.known_labels(), "itemset") if self.data is None else ItemNames(self.data.labels)
+
+    def item_counts(self) -> Int64s:
+        """For each of `item_names`, its count, or 0 if that is not known."""
+        if self.data is not None:
+            return self.data.item_counts
+        counts = np.zeros(len(self.known_labels()), np.int64)
+        for singles in (family.level(1) for family in self.families()):
+            counts[singles.sets[:, 0]] = singles.counts
+        return counts
+
+    def select(self, which: ArrayLike | slice) -> Self:
+        """The sets that a Boolean mask, a slice or row numbers pick, in the canonical order. They still give rules."""
+        picked = np.zeros(len(self), np.bool_)
+        picked[picked_rows(which, len(self))] = True
         masks = np.split(picked, np.cumsum(self.sizes, dtype=np.int64))
         levels = [Level(sets[mask], counts[mask]) for (sets, counts), mask in zip(self.levels(), masks, strict=False)]
         chosen = self.from_levels(levels, self.labels, self.n_rows, min_count=self.min_count)
         arrays = {"items": chosen.items, "counts": chosen.counts, "sizes": chosen.sizes, "labels": chosen.labels}
         return dataclasses.replace(self, **arrays, parts=self)  # type: ignore[arg-type]
+
+    def where(
+        self,
+        *,
+        min_support: Number | None = None,
+        min_count: int | None = None,
+        max_support: Number | None = None,
+        count: Range | None = None,
+        support: Range | None = None,
+        min_len: int | None = None,
+        max_len: int | None = None,
+        items_from: Items = None,
+        has: Items = None,
+        exclude: Items = None,
+        rarest_item_below: Number | None = None,
+        top: int | None = None,
+        data: Data = None,
+    ) -> Self:
+        """The sets that meet all the criteria, which mean what they do for rules. `top` keeps the highest counts.
+
+        Sets that were read from a file may need their `data` for `rarest_item_below`.
+        """
+        kept = itemset_criteria.meet_counts(self, min_support, min_count, max_support, count, support)
+        kept &= itemset_criteria.meet_lengths(self, min_len, max_len)
+        kept &= itemset_criteria.meet_names(self, items_from, has, exclude)
+        if rarest_item_below is not None:
+            kept &= itemset_criteria.hold_a_rare_item(self, rarest_item_below, data)
+        rows = np.flatnonzero(kept)
+        return self.select(rows if top is None else rows[lowest_first(-self.counts[rows], whole(top, "top"))])
 
     def digest(self) -> str:
         """Equal for equal sets and counts, whichever program found them."""
@@ -200,21 +312,30 @@ class Itemsets:
     def to_dict(self) -> dict[frozenset[Hashable], int]:
         return dict(zip(frames.python_cells(*self.lists(), self.labels, frozenset), self.counts.tolist(), strict=True))
 
-    def rules(self, min_confidence: Number, *, threads: int | None = None, **criteria: Any) -> "Rules":
-        """Every split of a set into antecedent and consequent that meets the criteria.
+    @spells_out_criteria
+    def rules(self, min_confidence: Number, *, threads: int | None = None, **criteria: Unpack[RuleKeywords]) -> "Rules":
+        """Every split of a set into antecedent and consequent that meets the criteria, which `find_rules` explains."""
+        from miners.rules.generate import rules_of
 
-        `min_confidence` is inclusive; `lift_above` and `max_support` are strict. `miners.rules.criteria.Criteria`
-        lists the others: the items and lengths of each side, `drop` for redundant rules, and the `top` k.
-        """
-        from miners.rules.generate import RuleGenerator
+        return rules_of(self, min_confidence, threads, criteria)
 
-        return RuleGenerator.of(self, min_confidence, threads, **criteria).rules()
+    @spells_out_criteria
+    def rule_batches(
+        self, min_confidence: Number, *, threads: int | None = None, **criteria: Unpack[RuleKeywords]
+    ) -> Iterator["Rules"]:
+        """The same rules in the same order, a batch at a time, so that they need not fit in memory."""
+        from miners.rules.generate import rule_batches_of
 
-    def count_rules(self, min_confidence: Number, *, threads: int | None = None, **criteria: Any) -> int:
+        return rule_batches_of(self, min_confidence, threads, criteria)
+
+    @spells_out_criteria
+    def count_rules(
+        self, min_confidence: Number, *, threads: int | None = None, **criteria: Unpack[RuleKeywords]
+    ) -> int:
         """`len(self.rules(...))`, without storing them."""
-        from miners.rules.generate import RuleGenerator
+        from miners.rules.generate import count_rules_of
 
-        return RuleGenerator.of(self, min_confidence, threads, **criteria).count()
+        return count_rules_of(self, min_confidence, threads, criteria)
 
     @functools.cached_property
     def arrow_labels(self) -> Any:
@@ -226,6 +347,13 @@ class Itemsets:
         import pandas as pd
 
         return pd.Series(self.counts, copy=False)
+
+    def _unpacked(self, start: int, stop: int) -> list[Itemset]:
+        sets, counts = frames.python_cells(*self.lists(start, stop), self.labels, frozenset), self.counts[start:stop]
+        return list(map(Itemset, sets, counts.tolist(), self._supports(counts).tolist()))
+
+    def _are_in(self, other: "Itemsets") -> Bools:
+        return are_among(*((SetTable.of([sets]), [np.arange(len(sets), dtype=np.int32)]) for sets in (self, other)))
 
     def _supports(self, counts: Int64s) -> Any:
         return counts / max(self.n_rows, 1)

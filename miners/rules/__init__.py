@@ -1,16 +1,23 @@
-"""Association rules: generating, measuring, searching for and judging them.
+"""Association rules: making them, judging them, and applying them to other data.
 
 Every rule comes from one generator, which splits itemsets and looks up the counts of the two sides.
 
-result       `Rules`; `table` holds its sides, `measures` its columns, and `plot` draws it
-criteria     what a user can ask for, checked and converted
-generate     the generator; `splits` is its kernel
-lookup       finding a set's count by one word
-subsets      counting the subsets that a family of itemsets lacks
-redundancy   trivial and unproductive rules
-best         the top k of a stream of rules
-search       `find_rules` and `rare_rules`
-constrained  mining only the itemsets that they need, in the rows that `projection` picks
-statistics   p-values and intervals; `space` gives the number of tests
-evidence     `explain_rule`
+The result
+  result        `Rules`; `measures` has its columns, and `display` its text
+  criteria      what a user can ask for; `template` is the part of it that is about the two sides
+Making rules
+  generate      the generator; `splits` is its kernel, and `subsets` counts the subsets that itemsets lack
+  search        `find_rules`, `find_rule_batches` and `rare_rules`
+  constrained   mining only the itemsets that they need, in the rows that `projection` picks
+  best          the top k of a stream of rules
+Judging rules
+  filtering     `Rules.where`; `sieve` holds the tests that it shares with the generator
+  redundancy    trivial and unproductive rules
+  significance  whether each item of a rule adds something; `space` gives the number of tests
+  statistics    p-values and intervals
+  emptiness     which threshold left a result empty
+  evidence      `explain_rule`
+Other data
+  evaluation    `Rules.evaluate`
+  recommending  `Rules.recommend`
 """

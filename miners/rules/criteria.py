@@ -1,106 +1,161 @@
 """What a user can ask of rules, checked and converted for the kernels in one place."""
 
-from collections.abc import Hashable, Iterable, Mapping
-from dataclasses import dataclass
+import dataclasses
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any
 
 import numpy as np
 
-from miners import labels as item_labels
+from miners.core.item_names import ItemNames, Items, reusable
+from miners.core.selection import Range, checked_range
 from miners.errors import InputError
-from miners.rules.measures import COUNT_COLUMNS, MEASURES, spelled
-from miners.rules.splits import ANTECEDENT, CONSEQUENT, REQUIRED, Filters, Sides
+from miners.rules.measures import ADJUSTED_P, ALL_COLUMNS, ITEMWISE_P, is_lowest_first, spelled
+from miners.rules.splits import ANTECEDENT, CONSEQUENT, EITHER, Thresholds
+from miners.rules.template import Need, Template
+from miners.runtime.arrays import Int64s
 from miners.thresholds import Number, count_limit, exact, share, small_terms, whole
 
-Items = Any  # one label, or a collection of labels
 REDUNDANCIES = ("trivial", "unproductive")
+MOST_GROUPS = 10  # counting the rules that they allow takes 2^10 terms
 
-_COLUMNS = (*COUNT_COLUMNS, *MEASURES)
+_ITEM_KEYWORDS = (
+    "consequent",
+    "antecedents_from",
+    "consequents_from",
+    "antecedent_has",
+    "consequent_has",
+    "antecedent_lacks",
+    "consequent_lacks",
+    "exclude",
+)
+_ANY_EXCESS = -(2**62)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Criteria:
-    """The keywords that `Itemsets.rules`, `find_rules`, `rare_rules` and `explain_rule` share."""
+    """The keywords that all makers and filters of rules share. `find_rules` explains them."""
 
-    min_confidence: Number  # inclusive
-    lift_above: Number | None = None  # strict
-    max_support: Number | None = None  # strict
-    antecedents_from: Items = None  # the items allowed on a side, besides those required there
+    min_confidence: Number = 0
+    lift_above: Number | None = None
+    max_support: Number | None = None
+    significance: Number | None = None
+    consequent: Items = None
+    antecedents_from: Items = None
     consequents_from: Items = None
-    antecedent_has: Items = None  # the items that a side must hold, all of them
+    antecedent_has: Items = None
     consequent_has: Items = None
-    consequent: Items = None  # the whole consequent
+    antecedent_lacks: Items = None
+    consequent_lacks: Items = None
+    exclude: Items = None
+    rarest_item_below: Number | None = None
     max_antecedent_len: int | None = None
     max_consequent_len: int | None = None
-    drop: str | None = None  # one of REDUNDANCIES
-    where: Mapping[str, tuple[float | None, float | None]] | None = None  # ranges, as `Rules.where` takes them
-    top: int | None = None  # keep what `Rules.top(top, by, ascending)` would
+    drop: str | None = None
+    where: Mapping[str, Range] = field(default_factory=dict)
+    top: int | None = None
     by: str = "lift"
     ascending: bool = False
 
+    @classmethod
+    def of(cls, min_confidence: Number, keywords: Mapping[str, Any], extra_columns: tuple[str, ...] = ()) -> "Criteria":
+        """From a user's keywords, among which None means that one was not given."""
+        if unknown := keywords.keys() - KEYWORDS:
+            raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+        given = {name: reusable(value) for name, value in keywords.items() if value is not None}
+        columns = (*ALL_COLUMNS, *extra_columns)
+        if not isinstance(ranges := given.get("where", {}), Mapping):
+            raise InputError(f"where must map measures to ranges, as in {{'lift': (2, None)}}, not be {ranges!r}")
+        given["where"] = {}
+        for name, bounds in ranges.items():
+            add_range(given["where"], spelled(name, columns), checked_range(bounds, name))
+        given["by"] = spelled(given.get("by", "lift"), columns)
+        given["ascending"] = is_lowest_first(given["by"], given.get("ascending"))
+        if ITEMWISE_P in (given["by"], *given["where"]) and ITEMWISE_P not in extra_columns:
+            given.setdefault("significance", 1)  # which adds the column and keeps every rule
+        return cls(min_confidence, **given)
+
     def __post_init__(self) -> None:
+        share(self.min_confidence, "min_confidence", zero_allowed=True)
+        for name in ("max_support", "significance", "rarest_item_below"):
+            if getattr(self, name) is not None:
+                share(getattr(self, name), name)
         for name in ("max_antecedent_len", "max_consequent_len", "top"):
             if getattr(self, name) is not None:
                 whole(getattr(self, name), name)
-        if self.drop not in (None, *REDUNDANCIES):
+        if self.drop is not None and not (isinstance(self.drop, str) and self.drop in REDUNDANCIES):
             raise InputError(f"drop must be {' or '.join(REDUNDANCIES)}, not {self.drop!r}")
         if self.consequent is not None and not (self.consequents_from is None and self.consequent_has is None):
             raise InputError(
                 "consequent names the whole consequent: give it without consequents_from or consequent_has"
             )
-        if not isinstance(self.where or {}, Mapping):
-            raise InputError(f"where must map measures to ranges, as in {{'lift': (2, None)}}, not be {self.where!r}")
-        for name in self.where or {}:
-            spelled(name, _COLUMNS)
-        object.__setattr__(self, "by", spelled(self.by or "lift", _COLUMNS))
 
-    def filters(self, n_rows: int, min_count: int = 1) -> Filters:
+    def but(self, **changes: Any) -> "Criteria":
+        return dataclasses.replace(self, **changes)
+
+    @property
+    def names_items(self) -> bool:
+        return any(getattr(self, name) is not None for name in _ITEM_KEYWORDS)
+
+    @property
+    def needs_all_rules(self) -> bool:
+        """A rule's adjusted p-value depends on the other rules."""
+        return ADJUSTED_P in self.where or (self.top is not None and self.by == ADJUSTED_P)
+
+    def thresholds(self, n_rows: int, min_count: int = 1) -> Thresholds:
         confidence = small_terms(share(self.min_confidence, "min_confidence", zero_allowed=True), max(n_rows, 1))
         lift = Fraction(0) if self.lift_above is None else min(exact(self.lift_above, "lift_above"), Fraction(n_rows))
         if lift < 0 or max(lift.as_integer_ratio()) >= 2**63:
             raise InputError(f"lift_above must be zero or more, with at most 18 digits, not {self.lift_above}")
         limit = n_rows + 1 if self.max_support is None else count_limit(n_rows, self.max_support)
-        return Filters(*confidence.as_integer_ratio(), *lift.as_integer_ratio(), min_count, limit, n_rows)
+        ratios = *confidence.as_integer_ratio(), *lift.as_integer_ratio()
+        return Thresholds(*ratios, _ANY_EXCESS, min_count, limit, n_rows)
 
-    def sides(self, labels: item_labels.Labels, only_frequent: bool = False) -> Sides:
-        """The items' roles. If the labels are `only_frequent`, an allowed item that is not among them is no mistake."""
-        target = () if self.consequent is None else (self.consequent, self.consequent)
+    def template(
+        self, names: ItemNames, n_rows: int, item_counts: Callable[[], Int64s], max_len: int | None = None
+    ) -> Template:
+        """`item_counts` is called only if a criterion needs them."""
+        n_items = len(names.labels)
+        allowed, needs, n_consequents = np.zeros(n_items, np.uint8), [], self.max_consequent_len
         wishes = {
-            ANTECEDENT: (self.antecedents_from, self.antecedent_has),
-            CONSEQUENT: target or (self.consequents_from, self.consequent_has),
+            ANTECEDENT: (self.antecedents_from, self.antecedent_has, self.antecedent_lacks),
+            CONSEQUENT: (self.consequents_from, self.consequent_has, self.consequent_lacks),
         }
-        roles = np.zeros(len(labels), np.uint8)
-        for side, (allowed, _) in wishes.items():
-            roles[slice(None) if allowed is None else codes_of(allowed, labels, only_frequent, only_frequent)] |= side
-        n_required = 0
-        for side, (_, required) in wishes.items():
-            codes = [] if required is None else codes_of(required, labels, only_frequent)
-            if clashing := [labels[code] for code in codes if roles[code] & REQUIRED]:
-                raise InputError(f"{clashing[0]!r} cannot be required on both sides of a rule")
-            roles[codes] = side | REQUIRED
-            n_required += len(codes)
-        limits = (self.max_antecedent_len, self.max_consequent_len)
-        return Sides(roles, n_required, *(min(int(limit or len(labels)), len(labels)) for limit in limits))
+        if self.consequent is not None:  # one item for each name, and no other
+            wishes[CONSEQUENT] = ([], self.consequent, self.consequent_lacks)
+            n_consequents = min(n_consequents or n_items, len(set(map(tuple, names.each(self.consequent)))))
+        required: set[int] = set()
+        for side, (listed, wanted, unwanted) in wishes.items():
+            is_allowed = np.ones(n_items, np.bool_) if listed is None else names.mask(listed)
+            groups = [] if wanted is None else names.each(wanted)
+            for codes in groups:
+                is_allowed[codes] = True
+                needs.append(Need(names.mask_of(codes), side))
+            singles = {codes[0] for codes in groups if len(codes) == 1}
+            if clashing := singles & required:
+                raise InputError(f"{names.labels[min(clashing)]!r} cannot be required on both sides of a rule")
+            required = singles
+            for barred in (unwanted, self.exclude):
+                if barred is not None:
+                    is_allowed &= ~names.mask(barred)
+            allowed[is_allowed] |= side
+        if sum(np.count_nonzero(need.items) > 1 for need in needs) > MOST_GROUPS:
+            raise InputError(f"at most {MOST_GROUPS} columns or patterns can be required of a rule")
+        if self.rarest_item_below is not None:
+            needs.append(Need(item_counts() < count_limit(n_rows, self.rarest_item_below), EITHER))
+        limits = self.max_antecedent_len, n_consequents, None if max_len is None else whole(max_len, "max_len")
+        return Template(
+            allowed, tuple(needs), *(n_items if limit is None else min(int(limit), n_items) for limit in limits)
+        )
 
 
-def codes_of(
-    items: Items, labels: item_labels.Labels, only_frequent: bool = False, any_will_do: bool = False
-) -> list[int]:
-    """The distinct codes of one label or of a collection. A tuple that is itself a label stands for that item."""
-    is_one = isinstance(items, str | bytes) or not isinstance(items, Iterable)
-    wanted = [items] if is_one or (isinstance(items, Hashable) and items in labels) else list(items)
-    if only_frequent:
-        known = set(labels)
-        unknown = [label for label in wanted if label not in known]
-        if unknown and not (any_will_do and len(unknown) < len(wanted)):
-            raise InputError(f"no itemset holds {unknown[0]!r}: it is too rare, or no item of the data")
-        wanted = [label for label in wanted if label in known]
-    return sorted(set(item_labels.codes_of(wanted, labels)))
+KEYWORDS = frozenset(each.name for each in dataclasses.fields(Criteria)) - {"min_confidence"}
 
 
-def with_rare_consequents(sides: Sides, n_common: int) -> Sides:
-    """Allow as a consequent only one item, and none of the first `n_common`."""
-    roles = sides.roles.copy()
-    roles[:n_common] &= ANTECEDENT | REQUIRED
-    return sides._replace(roles=roles, max_consequent_len=1)
+def add_range(ranges: dict[str, Range], name: str, bounds: Range) -> None:
+    """Narrow a measure's range by another."""
+    lows, highs = (
+        [bound for bound in pair if bound is not None] for pair in zip(bounds, ranges.get(name, bounds), strict=True)
+    )
+    ranges[name] = max(lows, default=None), min(highs, default=None)

@@ -1,31 +1,43 @@
 """The evidence for any one rule: its rows, its counts, and what keeps it out of a result."""
 
 import dataclasses
+import functools
 from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
+from numpy.typing import NDArray
 
 from miners.core.display import set_text
-from miners.core.itemsets import Itemsets, Level
+from miners.core.item_names import ItemNames, Items, reusable
 from miners.core.query import Data, as_transactions
+from miners.core.rule_keywords import RuleKeywords, spells_out_criteria
+from miners.core.selection import within
 from miners.core.transactions import Transactions
 from miners.errors import InputError
 from miners.labels import Labels
-from miners.rules.criteria import Criteria, codes_of
+from miners.rules.criteria import Criteria
+from miners.rules.evaluation import subsets_in
+from miners.rules.measures import ADJUSTED_P, ITEMWISE_P
+from miners.rules.redundancy import informative
 from miners.rules.result import Rules
-from miners.rules.splits import ANTECEDENT, CONSEQUENT, REQUIRED
+from miners.rules.search import template_for
+from miners.rules.significance import itemwise_p_values
+from miners.rules.space import log_correction
+from miners.rules.splits import ANTECEDENT, CONSEQUENT, EITHER
+from miners.rules.template import Template
 from miners.runtime.arrays import Int64s
-from miners.thresholds import Number, minimum_count, whole
+from miners.runtime.threads import thread_count
+from miners.thresholds import Number, exact, minimum_count
 
 _ROWS_SHOWN = 10
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Explanation:
-    """Rows are numbered from 0, in the order of the data."""
+    """Rows are numbered from 0, in the order of the data. Their IDs are those of `Transactions.ids`."""
 
     antecedent: Labels
     consequent: Labels
@@ -33,6 +45,8 @@ class Explanation:
     contradicting_rows: Int64s  # hold the antecedent but not the whole consequent
     consequent_count: int
     n_rows: int
+    supporting_ids: NDArray[Any]
+    contradicting_ids: NDArray[Any]
     reasons: list[str] = dataclasses.field(default_factory=list)  # why the given thresholds keep the rule out
 
     @property
@@ -64,17 +78,18 @@ class Explanation:
                 f"Confidence {value['confidence']} (95% interval {value['confidence low']} to "
                 f"{value['confidence high']}), lift {value['lift']}, uncorrected p-value {value['p value']}."
             )
-        lines += [f"Supporting rows: {_listed(self.supporting_rows)}"]
-        lines += [f"Contradicting rows: {_listed(self.contradicting_rows)}"]
+        lines += [f"Supporting rows: {_listed(self.supporting_ids)}"]
+        lines += [f"Contradicting rows: {_listed(self.contradicting_ids)}"]
         return "\n".join(
             lines + ([f"Kept out: {reason}." for reason in self.reasons] or ["No threshold keeps it out."])
         )
 
 
+@spells_out_criteria
 def explain_rule(
     data: Data,
-    antecedent: Any,
-    consequent: Any,
+    left: Items,
+    right: Items,
     /,
     min_support: Number | None = None,
     *,
@@ -83,34 +98,40 @@ def explain_rule(
     max_len: int | None = None,
     threads: int | None = None,
     rare: bool = False,
-    **criteria: Any,
+    **criteria: Unpack[RuleKeywords],
 ) -> Explanation:
     """Count a rule in the data and hold it against the arguments of `find_rules` or, if `rare`, of `rare_rules`.
 
-    Each side is a label or a collection of labels. Whether the rule is among the `top` k is not judged.
+    `left` and `right` are its antecedent and its consequent, each a label or a collection of labels. Whether the rule
+    is among the `top` k is not judged, nor is its adjusted p-value: both depend on all the other rules.
 
     >>> explain_rule([["tea", "milk"], ["tea"]], "tea", "milk", min_confidence=0.6).reasons
     ['its confidence, 1/2, is below min_confidence 0.6']
     """
-    data, wanted = as_transactions(data), Criteria(min_confidence, **criteria)
-    left, right = codes_of(antecedent, data.labels), codes_of(consequent, data.labels)
-    if not left or not right or set(left) & set(right):
+    data, wanted, threads = as_transactions(data), Criteria.of(min_confidence, criteria), thread_count(threads)
+    names = ItemNames(data.labels)
+    antecedent, consequent = (sorted(set(data.codes_of(names.listed(reusable(side))))) for side in (left, right))
+    if not antecedent or not consequent or set(antecedent) & set(consequent):
         raise InputError("a rule needs at least one item on each side, and no item on both")
-    if rare and wanted.max_support is None:
-        raise InputError("give the max_support that a rare consequent is below")
-    left_rows, right_rows = _rows_with(left, data), _rows_with(right, data)
-    is_supporting = np.isin(left_rows, right_rows, kind="table")
-    sides = ([data.labels[code] for code in reversed(side)] for side in (left, right))
-    found = Explanation(
-        next(sides), next(sides), left_rows[is_supporting], left_rows[~is_supporting], len(right_rows), len(data)
-    )
+    template = template_for(data, wanted, max_len, rare=False)
     least = 1 if min_support is None and min_count is None else minimum_count(len(data), min_support, min_count)
     least = min_count or least  # as given, even if it is past the number of rows
+    searched = template_for(data, wanted, max_len, rare).first(data.n_reaching(least))
+
+    found = _counted(data, antecedent, consequent)
     found.reasons.extend(_threshold_reasons(found, least, wanted, rare))
-    found.reasons.extend(_side_reasons(left, right, data.labels, max_len, wanted))
-    if found.count and wanted.drop and _is_redundant(found, sorted(left + right), data, wanted.drop, threads):
-        found.reasons.append(f"it is {wanted.drop}: a part of its antecedent does as well")
+    found.reasons.extend(_side_reasons(antecedent, consequent, data.labels, template, wanted))
+    if found.count:
+        found.reasons.extend(_sieve_reasons(found.rule, data, searched, wanted, threads))
     return found
+
+
+def _counted(data: Transactions, antecedent: list[int], consequent: list[int]) -> Explanation:
+    left_rows, right_rows = _rows_with(antecedent, data), _rows_with(consequent, data)
+    is_supporting = np.isin(left_rows, right_rows, kind="table")
+    left, right = ([data.labels[code] for code in reversed(side)] for side in (antecedent, consequent))
+    rows = left_rows[is_supporting], left_rows[~is_supporting]
+    return Explanation(left, right, *rows, len(right_rows), len(data), data.ids[rows[0]], data.ids[rows[1]])
 
 
 def _rows_with(codes: list[int], data: Transactions) -> Int64s:
@@ -120,56 +141,67 @@ def _rows_with(codes: list[int], data: Transactions) -> Int64s:
     return np.flatnonzero(np.bincount(owners) == len(codes))
 
 
-def _listed(rows: Int64s) -> str:
+def _listed(rows: NDArray[Any]) -> str:
     more = f" and {len(rows) - _ROWS_SHOWN:,} more" if len(rows) > _ROWS_SHOWN else ""
     return ", ".join(map(str, rows[:_ROWS_SHOWN])) + more or "none"
 
 
 def _threshold_reasons(found: Explanation, min_count: int, wanted: Criteria, rare: bool) -> Iterator[str]:
-    count, n_rows, filters = found.count, found.n_rows, wanted.filters(found.n_rows)
+    count, n_rows, thresholds = found.count, found.n_rows, wanted.thresholds(found.n_rows)
     if count < min_count:
         yield f"its count, {count:,}, is below the minimum of {min_count:,}"
-    if count >= filters.count_limit:
+    if count >= thresholds.count_limit:
         yield f"its support, {count}/{n_rows}, is not below max_support {wanted.max_support}"
     if rare and len(found.consequent) > 1:
         yield "a rare consequent is one item"
-    elif rare and found.consequent_count >= filters.count_limit:
+    elif rare and found.consequent_count >= thresholds.count_limit:
         support = f"{found.consequent_count}/{n_rows}"
         yield f"its consequent's support, {support}, is not below max_support {wanted.max_support}"
     if not count:
         return
     confidence = Fraction(count, found.antecedent_count)
-    if confidence < Fraction(filters.confidence_numerator, filters.confidence_denominator):
+    if confidence < Fraction(thresholds.confidence_numerator, thresholds.confidence_denominator):
         yield f"its confidence, {count}/{found.antecedent_count}, is below min_confidence {wanted.min_confidence}"
     lift = confidence * n_rows / found.consequent_count
-    if lift <= Fraction(filters.lift_numerator, filters.lift_denominator):
+    if lift <= Fraction(thresholds.lift_numerator, thresholds.lift_denominator):
         yield f"its lift, {float(lift):.4g}, is not above {wanted.lift_above}"
-    for name, bounds in (wanted.where or {}).items():
-        if not len(found.rule.where(**{name: bounds})):
-            yield f"its {name}, {found.rule.measure(name)[0]:.4g}, is outside the range {bounds}"
 
 
 def _side_reasons(
-    left: list[int], right: list[int], labels: Labels, max_len: int | None, wanted: Criteria
+    left: list[int], right: list[int], labels: Labels, template: Template, wanted: Criteria
 ) -> Iterator[str]:
-    if max_len is not None and len(left + right) > whole(max_len, "max_len"):
-        yield f"it has {len(left + right)} items, more than max_len {max_len}"
-    roles = wanted.sides(labels).roles
+    if len(left + right) > template.max_len:
+        yield f"it has {len(left + right)} items, more than max_len {template.max_len}"
     for name, codes, side, longest in (
-        ("antecedent", left, ANTECEDENT, wanted.max_antecedent_len),
-        ("consequent", right, CONSEQUENT, wanted.max_consequent_len),
+        ("antecedent", left, ANTECEDENT, template.max_antecedent_len),
+        ("consequent", right, CONSEQUENT, template.max_consequent_len),
     ):
-        if longest is not None and len(codes) > longest:
-            yield f"its {name} has {len(codes)} items, more than max_{name}_len {longest}"
-        if barred := [labels[code] for code in codes if not roles[code] & side]:
+        if len(codes) > longest:
+            limit = f"max_{name}_len {longest}" if getattr(wanted, f"max_{name}_len") == longest else "were named"
+            yield f"its {name} has {len(codes)} items, more than {limit}"
+        if barred := [labels[code] for code in codes if not template.allowed[code] & side]:
             yield f"its {name} may not hold {set_text(barred)}"
-        if lacking := [labels[code] for code in np.flatnonzero(roles == side | REQUIRED) if code not in codes]:
-            yield f"its {name} lacks {set_text(lacking)}"
+        for items, sides in template.needs:
+            if sides == side and not items[codes].any():
+                choice = [labels[code] for code in np.flatnonzero(items)]
+                more = f" or {len(choice) - 1:,} more of its kind" if len(choice) > 1 else ""
+                yield f"its {name} lacks {set_text(choice[:1])}{more}"
+    if any(sides == EITHER and not items[left + right].any() for items, sides in template.needs):
+        yield f"none of its items is as rare as rarest_item_below {wanted.rarest_item_below}"
 
 
-def _is_redundant(found: Explanation, codes: list[int], data: Transactions, drop: str, threads: int | None) -> bool:
-    """Ask the generator for this one rule, from its one itemset."""
-    levels = [Level(np.empty((0, length), np.int32), np.empty(0, np.int64)) for length in range(1, len(codes))]
-    levels.append(Level(np.array([codes[::-1]]), np.array([found.count])))
-    itemset = Itemsets.from_levels(levels, data.labels, len(data), min_count=1, has_subsets=False, data=data)
-    return not itemset.count_rules(0, consequent=found.consequent, drop=drop, threads=threads)
+def _sieve_reasons(
+    rule: Rules, data: Transactions, searched: Template, wanted: Criteria, threads: int
+) -> Iterator[str]:
+    if wanted.drop or wanted.significance:
+        subsets = subsets_in(data, rule, threads)
+    if wanted.drop and not informative(rule, subsets, productive=wanted.drop == "unproductive")[0]:
+        yield f"it is {wanted.drop}: a part of its antecedent does as well"
+    if wanted.significance:
+        p_value = itemwise_p_values(rule, subsets, functools.partial(log_correction, searched), level=1)
+        rule = rule.with_columns({ITEMWISE_P: p_value})
+        if p_value[0] > float(exact(wanted.significance, "significance")):
+            yield f"its itemwise p-value, {p_value[0]:.4g}, is above the significance level {wanted.significance}"
+    for name, bounds in wanted.where.items():
+        if name != ADJUSTED_P and not within(rule.measure(name), bounds)[0]:
+            yield f"its {name}, {rule.measure(name)[0]:.4g}, is outside the range {bounds}"

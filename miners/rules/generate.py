@@ -1,120 +1,167 @@
-"""The one rule generator."""
+"""The one rule generator, and the three ways that `Itemsets` run it."""
 
 import dataclasses
 import functools
+import itertools
 import threading
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from miners.core.consistency import check_rule_counts
 from miners.core.itemsets import Itemsets, Level
+from miners.core.set_lookup import build_lookup
+from miners.core.set_table import SetTable
 from miners.labels import Labels
 from miners.rules.best import Best
 from miners.rules.criteria import Criteria
-from miners.rules.lookup import build_lookup
-from miners.rules.redundancy import informative
+from miners.rules.emptiness import RuleFinder, why_empty
 from miners.rules.result import Rules
+from miners.rules.sieve import Sieve
 from miners.rules.space import SearchSpace
-from miners.rules.splits import Filters, Found, Sides, Stack, split_sets
+from miners.rules.splits import MOST_MOVES, RuleColumns, SplitStack, Thresholds, n_pieces, split_sets
 from miners.rules.subsets import NO_MARKS, table_with_subsets
+from miners.rules.template import Template
 from miners.runtime.arrays import Bools, Words
 from miners.runtime.memory import Budget
+from miners.runtime.per_thread import PerThread
 from miners.runtime.threads import checkpoint, run_tasks, spans, thread_count
 from miners.thresholds import Number
 
 _SPLITS_PER_TASK, _SETS_PER_TASK = 1 << 25, 1 << 13
-_STEPS_PER_CALL, _STEPS_PER_BLOCK = 1 << 21, 1 << 16
+_RULES_PER_BLOCK, _RULES_PER_BATCH = 1 << 16, 1 << 17
+_TASKS_AHEAD, _BLOCKS_AHEAD = 4, 4  # of a stream: for each thread, and for each task
 _RULES_IN_ONE_PASS = 1 << 19
 _SETS_WORTH_THREADS = 2_000
 _BYTES_PER_RULE = 32  # its three numbers, and room to sort it by a measure
-_WAYS_OUT = "raise min_confidence or the minimum support, set max_len, keep only the top k, or only count them"
-_NOWHERE = Found(*np.empty((3, 0), np.int32))
+_ALL = 2**62
+_WAYS_OUT = (
+    "raise min_confidence or the minimum support, set max_len, keep only the top k, take them in batches, "
+    "or only count them"
+)
+_NOWHERE = RuleColumns(*np.empty((3, 0), np.int32))
+
+
+class RuleSource(NamedTuple):
+    """Itemsets to split, and the sides that their rules may have."""
+
+    itemsets: Itemsets
+    template: Template
+    labels: Labels  # of the template's items
+    threads: int | None
+    marks: Words = NO_MARKS  # see `table_with_subsets`
 
 
 class RuleGenerator:
-    """Splits itemsets into rules. A task is a run of sets of one length."""
+    """Splits itemsets into rules. A task is a run of sets of one length, and gives its rules in blocks."""
 
-    def __init__(
-        self, itemsets: Itemsets, criteria: Criteria, sides: Sides, threads: int | None, marks: Words = NO_MARKS
-    ) -> None:
-        """See `table_with_subsets` for `marks`."""
-        self._criteria, self._sides, self._filters = criteria, sides, criteria.filters(itemsets.n_rows)
-        self._is_sifted = bool(criteria.drop or criteria.where)  # by tests that the kernel does not make
-        self._table = table_with_subsets(itemsets, threads, marks)
-        self._lookup = build_lookup(self._table)
-        self._threads = min(thread_count(threads), 1 + len(itemsets) // _SETS_WORTH_THREADS)
-        self._space = SearchSpace.of(sides, len(itemsets.sizes))
+    def __init__(self, source: RuleSource, criteria: Criteria, space: SearchSpace | None = None) -> None:
+        """Give the `space` if the itemsets are only a part of a search."""
+        itemsets, template = source.itemsets, source.template
+        self._source, self._criteria, self._sides = source, criteria, template.sides
+        self._thresholds = criteria.thresholds(itemsets.n_rows)
+        self._table = table_with_subsets(itemsets, source.threads, source.marks)._replace(labels=source.labels)
+        self._lookup = lookup = build_lookup(self._table)
+        self._space = space or SearchSpace(template, itemsets.min_count, functools.partial(_longest_in, self._table))
+        self._sieve = Sieve(criteria, template.groups, lambda _: lookup, self._space.log_correction)
+        self._threads = min(thread_count(source.threads), 1 + len(itemsets) // _SETS_WORTH_THREADS)
         self._tasks = [
             Level(sets[start:stop], counts[start:stop])
-            for sets, counts in list(itemsets.levels())[1 : sides.max_antecedent_len + sides.max_consequent_len]
+            for sets, counts in list(itemsets.levels())[1 : template.longest]
             for start, stop in spans(len(sets), min(_SETS_PER_TASK, max(1, _SPLITS_PER_TASK >> sets.shape[1])))
         ]
+        self._stacks = PerThread(SplitStack.empty)
+        self._rooms = PerThread(lambda: np.empty((3, _RULES_PER_BLOCK + (1 << MOST_MOVES)), np.int32))
         self._budget, self._lock, self._n_held = Budget(), threading.Lock(), 0
-
-    @classmethod
-    def of(cls, itemsets: Itemsets, min_confidence: Number, threads: int | None, **options: Any) -> "RuleGenerator":
-        criteria = Criteria(min_confidence, **options)
-        if criteria.max_support is None:
-            criteria = dataclasses.replace(criteria, max_support=itemsets.max_support)
-        return cls(itemsets, criteria, criteria.sides(_known_labels(itemsets), only_frequent=True), threads)
 
     def count(self) -> int:
         def count(task: Level) -> int:
-            if self._is_sifted:
-                return sum(len(block.counts) for block in self._blocks(task, self._filters))
-            return sum(self._split(task, _NOWHERE))
+            if self._sieve.is_needed:
+                return sum(map(len, self._blocks(task, self._thresholds)))
+            return self._split(task, _NOWHERE)
 
         total = sum(self._each_task(count, "counting rules"))
         return min(total, self._criteria.top or total)
 
     def rules(self) -> Rules:
         if self._criteria.top is None:
-            return self._as_rules(self._all())
-        best = Best(self._criteria)
-        self.offer_to(best)
-        return best.rules()
+            found = self._finished(self._all())
+        else:
+            self.offer_to(best := Best(self._criteria.top, self._criteria.by, self._criteria.ascending))
+            found = dataclasses.replace(best.rules(), subsets=self._table)
+        return diagnosed(found, functools.partial(_blocks_of, self._source), self._criteria, self._space)
+
+    def nothing(self) -> Rules:
+        """No rules, with the columns that these would have."""
+        return self._finished(self._sieve(self._as_rules(_NOWHERE)))
+
+    def blocks(self) -> Iterator[Rules]:
+        """The rules in their order, in blocks that may be empty and are the same for any number of threads."""
+        for start, stop in spans(len(self._tasks), _TASKS_AHEAD * self._threads):
+            streams = [self._blocks(task, self._thresholds) for task in self._tasks[start:stop]]
+            heads = run_tasks(lambda stream: list(itertools.islice(stream, _BLOCKS_AHEAD)), streams, self._threads)
+            for head, stream in zip(heads, streams, strict=True):
+                yield from itertools.chain(head, stream)
+
+    def batches(self) -> Iterator[Rules]:
+        """The blocks, joined to a size that is worth a consumer's while. None is empty."""
+        held: list[Rules] = []
+        for block in filter(len, self.blocks()):
+            held.append(block)
+            if sum(map(len, held)) >= _RULES_PER_BATCH:
+                yield self._finished(_joined(held))
+                held.clear()
+        if held:
+            yield self._finished(_joined(held))
 
     def offer_to(self, best: Best, shortest: int = 0) -> None:
         """Offer the rules of the sets with at least `shortest` items."""
 
         def offer(task: Level) -> None:
-            for block in self._blocks(task, best.tightened(self._filters, task.sets.shape[1])):
-                best.offer(self._as_rules(block))
+            for block in self._blocks(task, best.tightened(self._thresholds, task.sets.shape[1])):
+                best.offer(self._finished(block))
 
-        best.offer(self._as_rules(_NOWHERE))  # gives an empty result its columns
+        best.offer(self.nothing())
         run_tasks(
             offer, [task for task in self._tasks if task.sets.shape[1] >= shortest], self._threads, "ranking rules"
         )
 
-    def _all(self) -> Found:
-        """The first rules are kept as they are found. Later ones are only counted until it is known that all fit."""
+    def _all(self) -> Rules:
+        """The first rules are kept as they are found. Later ones are only counted until it is known that all fit,
+        where that is quicker than keeping them: if sets have many rules each, and no sieve has to see them."""
+        if self._sieve.is_needed:
+            sifted = self._each_task(self._kept_blocks, "finding rules")
+            return _joined([self._sieve(self._as_rules(_NOWHERE)), *itertools.chain(*sifted)])
 
-        def find(task: Level) -> tuple[int, list[Found]]:
-            if self._n_held >= _RULES_IN_ONE_PASS and not self._is_sifted:
-                return sum(map(self._hold, self._split(task, _NOWHERE))), []
-            blocks = [block for block in self._blocks(task, self._filters) if self._hold(len(block.counts))]
-            return sum(len(block.counts) for block in blocks), blocks
+        def find(task: Level) -> tuple[int, list[Rules]]:
+            if self._n_held >= _RULES_IN_ONE_PASS and self._sides.max_consequent_len > 1:
+                return self._hold(self._split(task, _NOWHERE)), []
+            blocks = self._kept_blocks(task)
+            return sum(map(len, blocks)), blocks
 
         outcomes = self._each_task(find, "finding rules")
         firsts = np.cumsum([0, *(size for size, _ in outcomes)]).tolist()
         found = np.empty((3, firsts[-1]), np.int32)
 
         def write(task: int) -> None:
-            part = Found(*found[:, firsts[task] : firsts[task + 1]])
+            part = RuleColumns(*found[:, firsts[task] : firsts[task + 1]])
             if blocks := outcomes[task][1]:
-                for column, pieces in zip(part, zip(*blocks, strict=True), strict=True):
-                    np.concatenate(pieces, out=column)
+                for name, column in part._asdict().items():
+                    np.concatenate([getattr(block, name) for block in blocks], out=column)
                 blocks.clear()
             elif len(part.counts):
-                sum(self._split(self._tasks[task], part))
+                self._split(self._tasks[task], part)
 
-        run_tasks(write, range(len(outcomes)), self._threads, "writing rules")
-        return Found(*found)
+        run_tasks(write, range(len(outcomes)), self._threads if firsts[-1] > _RULES_IN_ONE_PASS else 1, "writing rules")
+        return self._as_rules(RuleColumns(*found))
 
     def _each_task(self, work: Callable[[Level], Any], title: str) -> list[Any]:
         # The longest sets have the most rules, so they bring a refusal soonest.
         return run_tasks(work, self._tasks[::-1], self._threads, title)[::-1]
+
+    def _kept_blocks(self, task: Level) -> list[Rules]:
+        return [block for block in self._blocks(task, self._thresholds) if self._hold(len(block))]
 
     def _hold(self, n_rules: int) -> int:
         with self._lock:
@@ -122,48 +169,112 @@ class RuleGenerator:
             self._budget.require(self._n_held * _BYTES_PER_RULE, f"at least {self._n_held:,} rules", _WAYS_OUT)
         return n_rules
 
-    def _split(self, task: Level, found: Found) -> Iterator[int]:
-        """Write all of a task's rules, and yield their number call by call."""
-        stack = Stack.for_sets_of(task.sets.shape[1])
-        while stack.place[0] < len(task.sets):
+    def _split(self, task: Level, found: RuleColumns) -> int:
+        """Write all of a task's rules, or only count them."""
+        stack = self._stacks.mine()
+        return split_sets(*task, 0, _ALL, self._thresholds, self._sides, self._lookup, stack, found)[1]
+
+    def _blocks(self, task: Level, thresholds: Thresholds) -> Iterator[Rules]:
+        piece = 0
+        while piece < n_pieces(task.sets):
             checkpoint()
-            n_rules = split_sets(*task, self._filters, self._sides, self._lookup, stack, _STEPS_PER_CALL, found)
-            found = Found(*(column[n_rules:] for column in found))
-            yield n_rules
+            stack, room = self._stacks.mine(), self._rooms.mine()  # a stream may go on in another thread
+            piece, n_rules = split_sets(
+                *task, piece, _RULES_PER_BLOCK, thresholds, self._sides, self._lookup, stack, RuleColumns(*room)
+            )
+            yield self._sieve(self._as_rules(RuleColumns(*room[:, :n_rules].copy())))
 
-    def _blocks(self, task: Level, filters: Filters) -> Iterator[Found]:
-        """A task's rules, sifted, in blocks of a bounded size."""
-        stack, room = Stack.for_sets_of(task.sets.shape[1]), np.empty((3, _STEPS_PER_BLOCK), np.int32)
-        while stack.place[0] < len(task.sets):
-            checkpoint()
-            n_rules = split_sets(*task, filters, self._sides, self._lookup, stack, _STEPS_PER_BLOCK, Found(*room))
-            block = Found(*room[:, :n_rules].copy())
-            yield self._sift(block) if self._is_sifted else block
+    def _as_rules(self, found: RuleColumns) -> Rules:
+        sets, table = self._source.itemsets, self._table
+        if not sets.is_trusted:  # each set fits its subsets, but two sides may still not fit in the rows together
+            check_rule_counts(table, *found, sets.n_rows)
+        return Rules(table, *found, sets.n_rows, space=self._space, subsets=table, data=sets.data, is_trusted=True)
 
-    def _sift(self, block: Found) -> Found:
-        rules = Rules(self._table, *block, self._filters.n_rows).where(**self._criteria.where or {})
-        if drop := self._criteria.drop:
-            rules = rules.select(informative(rules, self._lookup, productive=drop == "unproductive"))
-        return Found(rules.antecedents, rules.consequents, rules.counts)
-
-    def _as_rules(self, found: Found) -> Rules:
-        is_perfect = None
-        if self._criteria.max_support is not None:
-            is_perfect = self._has_only_rare_items.take(found.antecedents)
-            is_perfect &= self._has_only_rare_items.take(found.consequents)
-        return Rules(self._table, *found, self._filters.n_rows, is_perfect, space=self._space)
+    def _finished(self, rules: Rules) -> Rules:
+        if self._criteria.max_support is None:
+            return rules
+        is_perfect = self._has_only_rare_items.take(rules.antecedents) & self._has_only_rare_items.take(
+            rules.consequents
+        )
+        return dataclasses.replace(rules, perfectly_sporadic=is_perfect)
 
     @functools.cached_property
     def _has_only_rare_items(self) -> Bools:
-        table = self._table
-        singles = np.flatnonzero(np.diff(table.offsets) == 1)
-        is_common = np.zeros(len(table.labels), np.uint64)
-        is_common[table.items[table.offsets[singles]]] = table.counts[singles] >= self._filters.count_limit
-        return table.keys(is_common) == 0  # type: ignore[no-any-return]
+        return ~self._table.holds_any(self._table.item_counts() >= self._thresholds.count_limit)
 
 
-def _known_labels(itemsets: Itemsets) -> Labels:
-    """The items that were searched. A result keeps only the labels that it uses; its source knows the others."""
-    data, parts = itemsets.data, itemsets.parts
-    frequent = [] if data is None else data.labels[: data.n_reaching(itemsets.min_count)]
-    return max(itemsets.labels, frequent, [] if parts is None else _known_labels(parts), key=len)
+def rules_of(itemsets: Itemsets, min_confidence: Number, threads: int | None, keywords: Mapping[str, Any]) -> Rules:
+    source, criteria = _request(itemsets, min_confidence, threads, keywords)
+    return with_adjustment_last(lambda criteria: RuleGenerator(source, criteria).rules(), criteria)
+
+
+def count_rules_of(itemsets: Itemsets, min_confidence: Number, threads: int | None, keywords: Mapping[str, Any]) -> int:
+    source, criteria = _request(itemsets, min_confidence, threads, keywords)
+    if criteria.needs_all_rules:
+        return len(with_adjustment_last(lambda criteria: RuleGenerator(source, criteria).rules(), criteria))
+    return RuleGenerator(source, criteria).count()
+
+
+def rule_batches_of(
+    itemsets: Itemsets, min_confidence: Number, threads: int | None, keywords: Mapping[str, Any]
+) -> Iterator[Rules]:
+    source, criteria = _request(itemsets, min_confidence, threads, keywords)
+    if criteria.top is not None or criteria.needs_all_rules:
+        return iter([with_adjustment_last(lambda criteria: RuleGenerator(source, criteria).rules(), criteria)])
+    return batches_of([RuleGenerator(source, criteria)], functools.partial(_blocks_of, source), criteria)
+
+
+def batches_of(generators: Iterable[RuleGenerator], find: RuleFinder, criteria: Criteria) -> Iterator[Rules]:
+    """The batches of one or more generators. If there is none, an empty one shows the columns and the reason."""
+    is_empty = True
+    for generator in generators:
+        for batch in generator.batches():
+            is_empty = False
+            yield batch
+    if is_empty:
+        nothing = generator.nothing()
+        assert isinstance(nothing.space, SearchSpace)
+        yield diagnosed(nothing, find, criteria, nothing.space)
+
+
+def with_adjustment_last(find: Callable[[Criteria], Rules], criteria: Criteria) -> Rules:
+    """`find(criteria)`, unless they name the adjusted p-value: then all rules are found, adjusted and filtered."""
+    if not criteria.needs_all_rules:
+        return find(criteria)
+    rules = find(criteria.but(where={}, top=None)).with_statistics()
+    return rules.where(where=criteria.where, top=criteria.top, by=criteria.by, ascending=criteria.ascending)
+
+
+def diagnosed(rules: Rules, find: RuleFinder, criteria: Criteria, space: SearchSpace) -> Rules:
+    """If there are no rules, let them say why when they are asked."""
+    if len(rules):
+        return rules
+    wanted = " with the items that were asked for" if criteria.names_items or criteria.rarest_item_below else ""
+    otherwise = f"no set of two or more items{wanted} was found with a count of at least {space.min_count:,}"
+    return dataclasses.replace(rules, diagnose=functools.partial(why_empty, find, criteria, otherwise))
+
+
+def _request(
+    itemsets: Itemsets, min_confidence: Number, threads: int | None, keywords: Mapping[str, Any]
+) -> tuple[RuleSource, Criteria]:
+    criteria, labels = Criteria.of(min_confidence, keywords), itemsets.known_labels()
+    if criteria.max_support is None:
+        criteria = criteria.but(max_support=itemsets.max_support)
+    criteria.thresholds(itemsets.n_rows)  # a bad one is reported before any work
+    template = criteria.template(itemsets.item_names(), itemsets.n_rows, itemsets.item_counts)
+    return RuleSource(itemsets, template.first(len(labels)), labels, thread_count(threads)), criteria
+
+
+def _blocks_of(source: RuleSource, criteria: Criteria) -> Iterator[Rules]:
+    return RuleGenerator(source, criteria).blocks()
+
+
+def _longest_in(table: SetTable, template: Template, min_count: int) -> int:
+    return template.longest_in(table, min_count)
+
+
+def _joined(blocks: list[Rules]) -> Rules:
+    """Blocks of one generator, which share their table."""
+    columns = {name: np.concatenate([getattr(block, name) for block in blocks]) for name in RuleColumns._fields}
+    extra = {name: np.concatenate([block.extra[name] for block in blocks]) for name in blocks[0].extra}
+    return dataclasses.replace(blocks[0], **columns, extra=extra)

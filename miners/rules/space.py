@@ -1,33 +1,39 @@
-"""How many rules a search could have reported: the number of tests to correct for."""
+"""How many rules were tried, which is what p-values are corrected for."""
 
-from math import comb
-from typing import NamedTuple
+import functools
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
 
-import numpy as np
-
-from miners.rules.splits import ANTECEDENT, CONSEQUENT, REQUIRED, Sides
+from miners.rules.template import Template
 
 
-class SearchSpace(NamedTuple):
-    items_by_role: list[int]
-    max_antecedent_len: int
-    max_consequent_len: int
-    max_len: int
+@dataclass(frozen=True, eq=False)
+class SearchSpace:
+    """The rules that a search could have reported. It follows from the data and the criteria, not from the route."""
 
-    @classmethod
-    def of(cls, sides: Sides, max_len: int) -> "SearchSpace":
-        items_by_role = np.bincount(sides.roles, minlength=2 * REQUIRED).tolist()
-        return cls(items_by_role, sides.max_antecedent_len, sides.max_consequent_len, max_len)
+    template: Template  # over the frequent items
+    min_count: int
+    longest_set: Callable[[Template, int], int]  # that a template allows at a minimum count; it may have to search
 
+    @functools.cached_property
     def size(self) -> int:
-        """The pairs of disjoint sides that the items can form, whether or not any row holds them."""
-        items, either = self.items_by_role, self.items_by_role[ANTECEDENT | CONSEQUENT]
-        fixed_left, fixed_right = items[ANTECEDENT | REQUIRED], items[CONSEQUENT | REQUIRED]
-        return sum(
-            comb(either, shared)
-            * comb(items[CONSEQUENT], right - fixed_right - shared)
-            * comb(items[ANTECEDENT] + either - shared, left - fixed_left)
-            for right in range(max(fixed_right, 1), min(self.max_consequent_len, self.max_len) + 1)
-            for left in range(max(fixed_left, 1), min(self.max_antecedent_len, self.max_len - right) + 1)
-            for shared in range(min(either, right - fixed_right) + 1)
-        )
+        return sum(map(self.template.n_rules, range(2, self.longest_set(self.template, self.min_count) + 1)))
+
+    def log_correction(self, length: int) -> float:
+        return log_correction(self.template, length)
+
+
+@dataclass(frozen=True)
+class Holdout:
+    """Rules that were chosen before their data was seen. Each is one test."""
+
+    size: int
+
+    def log_correction(self, length: int) -> float:
+        return math.log(max(self.size, 1))
+
+
+def log_correction(template: Template, length: int) -> float:
+    """The rules of k items divide among them the share 2^(1-k) of the level. Those shares add up to 1."""
+    return math.log(max(template.n_rules(length), 1)) + (length - 1) * math.log(2)

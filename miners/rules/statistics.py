@@ -1,4 +1,4 @@
-"""How far rules can be trusted: Fisher's exact test, Benjamini and Hochberg's correction, and Wilson's interval."""
+"""How far rules can be trusted: Fisher's exact test, Benjamini and Hochberg's correction, and intervals."""
 
 import math
 from statistics import NormalDist
@@ -6,17 +6,18 @@ from statistics import NormalDist
 import numpy as np
 
 from miners.errors import InputError
+from miners.rules.measures import ADJUSTED_P, STATISTICS, RuleCounts
 from miners.runtime.arrays import Floats, Int64s
 from miners.runtime.jit import helper, kernel
 from miners.runtime.memory import Budget
 from miners.runtime.threads import run_tasks, spans
 from miners.thresholds import Number, share, whole
 
-STATISTICS = ("p value", "adjusted p value", "confidence low", "confidence high")
+USUAL_LEVEL = 0.95
 
 _RULES_PER_CALL = 1 << 16
 _REMEMBERED = 1 << 12
-_BYTES_PER_RULE = 96
+_BYTES_PER_RULE = 144
 _NEGLIGIBLE = 1e-17
 
 
@@ -26,25 +27,83 @@ def statistics(
     """The columns `STATISTICS` for rules with these counts."""
     if whole(n_tests, "n_tests") < len(both):
         raise InputError(f"n_tests is {n_tests:,}, but each of these {len(both):,} rules is a test")
-    if (tail := float(1 - share(level, "level")) / 2) == 0:
-        raise InputError("level must be below 1, such as 0.95")
-    z = -NormalDist().inv_cdf(tail)
+    z = _normal_quantile(level)
     Budget().require(len(both) * _BYTES_PER_RULE, f"the statistics of {len(both):,} rules", "take top(k) or where(...)")
-    log_p, low, high = (np.empty(len(both)) for _ in range(3))
+    columns, log_p = {name: np.empty(len(both)) for name in STATISTICS}, np.empty(len(both))
 
     def fill(span: tuple[int, int]) -> None:
         rows = slice(*span)
-        _fisher(both[rows], antecedent[rows], consequent[rows], n_rows, log_p[rows])
-        low[rows], high[rows] = _wilson(both[rows], antecedent[rows], z)
+        log_p[rows] = _log_p_values(both[rows], antecedent[rows], consequent[rows], n_rows)
+        for family in _WITH_INTERVALS:
+            for name, values in _intervals(family, both[rows], antecedent[rows], consequent[rows], n_rows, z).items():
+                columns[name][rows] = values
 
     run_tasks(fill, spans(len(both), _RULES_PER_CALL), None, "testing rules")
-    return dict(zip(STATISTICS, (np.exp(log_p), _adjusted(log_p, n_tests), low, high), strict=True))
+    return columns | {"p value": np.exp(log_p), ADJUSTED_P: _adjusted(log_p, n_tests)}
 
 
-def _wilson(successes: Int64s, trials: Int64s, z: float) -> tuple[Floats, Floats]:
+def one_statistic(name: str, both: Int64s, antecedent: Int64s, consequent: Int64s, n_rows: int) -> Floats:
+    """A column that depends on a rule's own counts alone, at the usual level."""
+    if name == "p value":
+        return np.exp(_log_p_values(both, antecedent, consequent, n_rows))
+    family = name.removesuffix(" low").removesuffix(" high")
+    return _intervals(family, both, antecedent, consequent, n_rows, _normal_quantile(USUAL_LEVEL))[name]
+
+
+def _normal_quantile(level: Number) -> float:
+    if (tail := float(1 - share(level, "level")) / 2) == 0:
+        raise InputError("level must be below 1, such as 0.95")
+    return -NormalDist().inv_cdf(tail)
+
+
+def _intervals(
+    family: str, both: Int64s, antecedent: Int64s, consequent: Int64s, n_rows: int, z: float
+) -> dict[str, Floats]:
+    counts = RuleCounts(both.astype(float), antecedent.astype(float), consequent.astype(float), n_rows)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return _WITH_INTERVALS[family](counts, z)
+
+
+def _confidence(counts: RuleCounts, z: float) -> dict[str, Floats]:
+    """Wilson's interval."""
+    successes, trials = counts.both, counts.antecedent
     centre, spread = successes + z * z / 2, z * np.sqrt(successes * (trials - successes) / trials + z * z / 4)
-    total = trials + z * z
-    return (centre - spread) / total, np.where(successes == trials, 1, (centre + spread) / total)
+    low, high = (centre - spread) / (trials + z * z), (centre + spread) / (trials + z * z)
+    confidence = successes / trials
+    return {"confidence low": np.where(confidence == 0, 0, low), "confidence high": np.where(confidence == 1, 1, high)}
+
+
+def _odds_ratio(counts: RuleCounts, z: float) -> dict[str, Floats]:
+    """The sample odds ratio, with Woolf's interval."""
+    both, only_left, only_right = counts.both, counts.antecedent - counts.both, counts.consequent - counts.both
+    neither = counts.rows - both - only_left - only_right
+    variance = 1 / both + 1 / only_left + 1 / only_right + 1 / neither
+    return _around("odds ratio", both * neither / (only_left * only_right), variance, z)
+
+
+def _relative_risk(counts: RuleCounts, z: float) -> dict[str, Floats]:
+    """The consequent's share of the rows with the antecedent over its share of the others, with Katz's interval."""
+    only_right, others = counts.consequent - counts.both, counts.rows - counts.antecedent
+    variance = (1 / counts.both - 1 / counts.antecedent) + (1 / only_right - 1 / others)
+    return _around("relative risk", counts.both * others / (counts.antecedent * only_right), variance, z)
+
+
+def _around(name: str, ratio: Floats, log_variance: Floats, z: float) -> dict[str, Floats]:
+    """An empty cell makes the variance infinite, and the interval then says nothing."""
+    factor, is_bounded = np.exp(z * np.sqrt(log_variance)), np.isfinite(log_variance)
+    low, high = np.where(is_bounded, ratio / factor, 0), np.where(is_bounded, ratio * factor, np.inf)
+    return {name: ratio, f"{name} low": low, f"{name} high": high}
+
+
+_WITH_INTERVALS = {"confidence": _confidence, "odds ratio": _odds_ratio, "relative risk": _relative_risk}
+
+
+def _log_p_values(both: Int64s, antecedent: Int64s, consequent: Int64s, n_rows: int) -> Floats:
+    log_p = np.empty(len(both))
+    for start, stop in spans(len(both), _RULES_PER_CALL):
+        counts = both[start:stop], antecedent[start:stop], consequent[start:stop]
+        _fisher(*counts, n_rows, np.zeros(_REMEMBERED, np.int64), log_p[start:stop])
+    return log_p
 
 
 def _adjusted(log_p: Floats, n_tests: int) -> Floats:
@@ -75,7 +134,12 @@ def _log_tail(least: int, left: int, right: int, n_rows: int) -> float:
 
 
 @helper
-def _log_p(both: int, left: int, right: int, n_rows: int) -> float:
+def fisher_log_p(both: int, left: int, right: int, n_rows: int) -> float:
+    """The log of the chance that random sets of `left` and `right` rows share at least `both`.
+
+    >>> round(math.exp(fisher_log_p(2, 2, 2, 4)), 4)  # one of the six pairs of rows
+    0.1667
+    """
     if both <= max(0, left + right - n_rows):
         return 0.0
     if both * n_rows > left * right:
@@ -85,9 +149,8 @@ def _log_p(both: int, left: int, right: int, n_rows: int) -> float:
 
 
 @kernel
-def _fisher(both: Int64s, antecedent: Int64s, consequent: Int64s, n_rows: int, log_p: Floats) -> None:
+def _fisher(both: Int64s, antecedent: Int64s, consequent: Int64s, n_rows: int, earlier: Int64s, log_p: Floats) -> None:
     """Rules often share their three counts, so each looks for an earlier rule with the same."""
-    earlier = np.zeros(_REMEMBERED, np.int64)
     for rule in range(len(both)):
         slot = (both[rule] * 7919 + antecedent[rule] * 104_729 + consequent[rule]) & (_REMEMBERED - 1)
         twin = earlier[slot]
@@ -95,4 +158,4 @@ def _fisher(both: Int64s, antecedent: Int64s, consequent: Int64s, n_rows: int, l
         if rule and has_same_sides and both[twin] == both[rule]:
             log_p[rule] = log_p[twin]
         else:
-            log_p[rule], earlier[slot] = _log_p(both[rule], antecedent[rule], consequent[rule], n_rows), rule
+            log_p[rule], earlier[slot] = fisher_log_p(both[rule], antecedent[rule], consequent[rule], n_rows), rule

@@ -105,7 +105,8 @@ class OutlineCollector:
         stats.itemsets = [size for size in sizes.sum(axis=0).tolist() if size]
         labels = query.data.labels[: query.n_frequent]
         items = to.items.view(item_type)
-        return Itemsets(items, to.counts, tuple(stats.itemsets), labels, len(query.data), query.min_count, stats)
+        lengths = tuple(stats.itemsets)
+        return Itemsets(items, to.counts, lengths, labels, len(query.data), query.min_count, stats, is_trusted=True)
 
 
 def _firsts(amounts: Int64s) -> tuple[Int64s, int]:

@@ -97,8 +97,8 @@ def test_the_top_rules_are_taken_after_the_filters(run):
     assert datasets.read_rules("out.csv").digest() == expected.digest()
 
 
-def test_significance(run):
-    _, err = run(f"rules {QUEST} --min-count 4 --significance 0.05 --n-tests 20000 -o out.csv")
+def test_adjusted_p_values(run):
+    _, err = run(f"rules {QUEST} --min-count 4 --where adjusted_p_value<=0.05 --n-tests 20000 -o out.csv")
     tested = miners.mine(datasets.load(QUEST), min_count=4).rules(0.5).with_statistics(20000)
     expected, found = tested.where(adjusted_p_value=(None, 0.05)), datasets.read_rules("out.csv")
     assert 0 < len(expected) < len(tested)

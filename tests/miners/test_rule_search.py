@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import miners
-from miners.rules import generate, search
+from miners.rules import constrained, generate
 from miners.rules.measures import COUNT_COLUMNS, MEASURES
 from tests import naive
 
@@ -119,8 +119,8 @@ def test_the_top_in_small_batches_is_the_top_of_all(rows, limits, wanted, k, dra
     ranking = {"by": by, "ascending": draws.draw(st.sampled_from([False, False, True]))}
     expected = miners.find_rules(rows, **limits, **wanted).top(k, **ranking)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(search, "_SETS_PER_BATCH", draws.draw(st.sampled_from([4, 16, 1000])))
-        patch.setattr(generate, "_STEPS_PER_BLOCK", 23)
+        patch.setattr(constrained, "_SETS_PER_PORTION", draws.draw(st.sampled_from([4, 16, 1000])))
+        patch.setattr(generate, "_RULES_PER_BLOCK", 23)
         found = miners.find_rules(rows, **limits, **wanted, top=k, **ranking)
     pd.testing.assert_frame_equal(found.to_frame(frozensets=True), expected.to_frame(frozensets=True))
 
@@ -144,7 +144,7 @@ def larger():
     ],
 )
 def test_searching_larger_data_equals_mining_it_all(larger, wanted, threads, monkeypatch):
-    monkeypatch.setattr(search, "_SETS_PER_BATCH", 8000)
+    monkeypatch.setattr(constrained, "_SETS_PER_PORTION", 8000)
     sets, ranking = miners.mine(larger, min_count=6), {name: wanted[name] for name in wanted.keys() & {"by"}}
     expected = sets.rules(0.03, **{name: wanted[name] for name in wanted.keys() - {"top", "where"}})
     expected = expected.where(**wanted.get("where", {}))
@@ -191,12 +191,11 @@ def test_the_number_of_tests_is_that_of_all_possible_rules(wanted, max_len):
     assert possible.n_tests == len(possible)
 
 
-@pytest.mark.parametrize("steps", ["_STEPS_PER_CALL", "_STEPS_PER_BLOCK"])
 @pytest.mark.parametrize("in_one_pass", [0, 50])
-def test_splitting_resumes_within_a_set(steps, in_one_pass, monkeypatch):
+def test_splitting_resumes_after_a_full_block(in_one_pass, monkeypatch):
     sets = miners.mine(naive.random_baskets(2, 40, [0.8] * 8), min_count=3)
     expected = listed(sets.rules(0.6, lift_above=1))
-    monkeypatch.setattr(generate, steps, 5)
+    monkeypatch.setattr(generate, "_RULES_PER_BLOCK", 5)
     monkeypatch.setattr(generate, "_RULES_IN_ONE_PASS", in_one_pass)
     assert listed(sets.rules(0.6, lift_above=1)) == expected != []
 
@@ -262,14 +261,14 @@ def test_itemsets_pass_over_an_allowed_item_that_is_too_rare():
 def test_the_top_keeps_the_number_of_tests_of_the_whole_search(by, batch, monkeypatch):
     rows, wanted = naive.random_baskets(3, 60, [0.8] * 9), {"min_count": 4, "min_confidence": 0.5}
     everything = miners.find_rules(rows, **wanted)
-    monkeypatch.setattr(search, "_SETS_PER_BATCH", batch)
+    monkeypatch.setattr(constrained, "_SETS_PER_PORTION", batch)
     assert miners.find_rules(rows, **wanted, top=3, by=by).n_tests == everything.n_tests
 
 
 def test_the_number_of_tests_errs_on_the_strict_side_where_itemsets_go_uncounted(monkeypatch):
     rows, wanted = naive.random_baskets(3, 60, [0.6] * 9), {"min_count": 6, "min_confidence": 0.5}
     everything = miners.find_rules(rows, **wanted)
-    monkeypatch.setattr(search, "_SETS_SURVEYED", 10)
+    monkeypatch.setattr(constrained, "_SETS_MEASURED", 10)
     best = miners.find_rules(rows, **wanted, top=3)
     assert listed(best) == listed(everything.top(3))
     assert best.n_tests > everything.n_tests
@@ -280,7 +279,7 @@ def test_the_number_of_tests_errs_on_the_strict_side_where_itemsets_go_uncounted
 def test_the_top_is_the_same_when_short_sets_come_first(top, required, monkeypatch):
     rows, wanted = naive.random_baskets(4, 50, [0.85] * 11), {"min_count": 3, "min_confidence": 0.9, **required}
     expected = listed(miners.find_rules(rows, **wanted).top(top))
-    monkeypatch.setattr(search, "_SETS_PER_BATCH", 600)
+    monkeypatch.setattr(constrained, "_SETS_PER_PORTION", 600)
     assert listed(miners.find_rules(rows, **wanted, top=top)) == expected
 
 

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import miners
-from miners.rules import lookup
+from miners.core import set_lookup as lookup
 from miners.rules.measures import MEASURES
 from tests import naive
 
@@ -58,7 +58,7 @@ def test_confidence_is_exact_at_the_boundary():
 def test_a_consequent_in_every_row_has_defined_measures(recwarn):
     frame = miners.mine([["u", "k"]] * 2 + [["u"]] * 2, min_count=1).rules(1).to_frame()
     rule = frame.iloc[0]
-    assert (len(frame), rule["antecedents"], rule["confidence"], rule["lift"]) == (1, ["k"], 1, 1)
+    assert (len(frame), rule["antecedents"], rule["confidence"], rule["lift"]) == (1, {"k"}, 1, 1)
     assert (rule["conviction"], rule["certainty"], rule["zhangs_metric"]) == (math.inf, 0, 0)
     assert not recwarn
 
@@ -116,7 +116,7 @@ def test_the_digest_ignores_order_and_sees_counts_and_direction(rules):
     sides = [frame["antecedents"], frame["consequents"]]
     counts = [frame["count"], frame["antecedent count"], frame["consequent count"]]
     assert miners.Rules.from_sets(*sides, *counts, n_rows=200).digest() == rules.digest()
-    assert miners.Rules.from_sets(*sides, counts[0] + 1, *counts[1:], n_rows=200).digest() != rules.digest()
+    assert miners.Rules.from_sets(*sides, counts[0] + 1, *counts[1:], n_rows=200, check=False).digest() != rules.digest()
     assert miners.Rules.from_sets(*sides[::-1], counts[0], *counts[:0:-1], n_rows=200).digest() != rules.digest()
 
 

@@ -51,6 +51,7 @@ def mine_condensed(query: Query, maximal: bool) -> Itemsets:
         query.min_count,
         stats,
         has_subsets=False,
+        is_trusted=True,
         data=data,
         covers_frequent=query.max_len >= query.n_frequent,
     )
