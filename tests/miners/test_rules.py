@@ -116,7 +116,9 @@ def test_the_digest_ignores_order_and_sees_counts_and_direction(rules):
     sides = [frame["antecedents"], frame["consequents"]]
     counts = [frame["count"], frame["antecedent count"], frame["consequent count"]]
     assert miners.Rules.from_sets(*sides, *counts, n_rows=200).digest() == rules.digest()
-    assert miners.Rules.from_sets(*sides, counts[0] + 1, *counts[1:], n_rows=200, check=False).digest() != rules.digest()
+    assert (
+        miners.Rules.from_sets(*sides, counts[0] + 1, *counts[1:], n_rows=200, check=False).digest() != rules.digest()
+    )
     assert miners.Rules.from_sets(*sides[::-1], counts[0], *counts[:0:-1], n_rows=200).digest() != rules.digest()
 
 
