@@ -83,7 +83,7 @@ def _write_rows(found: "Explanation", has_ids: bool, out: Path) -> None:
     import pandas as pd
 
     rows = np.concatenate([found.supporting_rows, found.contradicting_rows])
-    frame = pd.DataFrame({"row": rows + 1, "supports": np.arange(len(rows)) < found.count})
+    frame = pd.DataFrame({"row": rows + 1, "supports": (np.arange(len(rows)) < found.count).astype(str)})
     if has_ids:
         frame["id"] = np.concatenate([found.supporting_ids, found.contradicting_ids])
     datasets.write(frame, out)

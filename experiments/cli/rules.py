@@ -1,6 +1,7 @@
 """The command `rules`."""
 
-from collections.abc import Iterable, Iterator
+import dataclasses
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -88,10 +89,20 @@ def _stream(
     from miners.rules.best import Best
 
     best = Best(max(show, 1), ranking.by, ranking.lowest_first)
+    return datasets.write(_Watched(batches, best.offer), out, threads), best.rules()
 
-    def watched() -> Iterator["Rules"]:
-        for batch in batches:
-            best.offer(batch)
+
+@dataclasses.dataclass
+class _Watched:
+    """Batches that are shown to a watcher on their way to the file."""
+
+    batches: Iterable["Rules"]
+    watch: Callable[["Rules"], None]
+
+    def __iter__(self) -> Iterator["Rules"]:
+        for batch in self.batches:
+            self.watch(batch)
             yield batch
 
-    return datasets.write(watched(), out, threads), best.rules()
+    def n_sets_at_least(self) -> int:
+        return getattr(self.batches, "n_sets_at_least", lambda: 0)()

@@ -123,7 +123,8 @@ class Itemsets:
         flat = [np.empty(0, np.int8), *(sets.ravel() for sets, _ in levels)]
         items = np.concatenate(flat, dtype=code_type(n_items), casting="unsafe")
         counts = np.concatenate([np.empty(0, np.int64), *(counts for _, counts in levels)], dtype=np.int64)
-        return cls(items, counts, tuple(sizes), labels[:n_items], n_rows, **{"is_trusted": True} | fields)
+        fields.setdefault("is_trusted", True)
+        return cls(items, counts, tuple(sizes), labels[:n_items], n_rows, **fields)
 
     @classmethod
     def from_sets(
@@ -166,7 +167,7 @@ class Itemsets:
         return f"<Itemsets: {len(self):,} sets of up to {len(self.sizes)} items, from {self.n_rows:,} rows>"
 
     @overload
-    def __getitem__(self, which: int) -> Itemset: ...  # type: ignore[overload-overlap]
+    def __getitem__(self, which: int) -> Itemset: ...
     @overload
     def __getitem__(self, which: ArrayLike | slice) -> Self: ...
     def __getitem__(self, which: Any) -> Itemset | Self:

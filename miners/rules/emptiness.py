@@ -10,6 +10,7 @@ from miners.core.display import counted
 from miners.core.selection import Range
 from miners.rules.criteria import Criteria
 from miners.rules.measures import ITEMWISE_P
+from miners.runtime.arrays import Floats
 
 if TYPE_CHECKING:
     from miners.rules.result import Rules
@@ -77,7 +78,7 @@ def _failing_only(lifted: _Lifted, find: RuleFinder) -> str | None:
     return f"{text}; the best {'' if is_whole else 'of those '}has {value}"
 
 
-def _nearest(values: np.ndarray, aim: Range) -> np.ndarray:
+def _nearest(values: Floats, aim: Range) -> Floats:
     """The one value nearest to a range that holds none of them, or none if all are missing."""
     values, (low, high) = values[~np.isnan(values)], aim
     if not len(values):

@@ -15,7 +15,7 @@ from miners.core.transactions import Transactions
 from miners.errors import InputError
 from miners.rules.space import Holdout
 from miners.rules.subsets import table_with_subsets
-from miners.runtime.arrays import Floats, Int32s, Int64s, Ints
+from miners.runtime.arrays import Bools, Floats, Int32s, Int64s, Ints
 from miners.runtime.memory import Budget
 from miners.runtime.threads import spans
 
@@ -95,7 +95,7 @@ def require_counted_in(data: Transactions, rules: "Rules", threads: int | None) 
         (each.counts, each.table.counts[each.antecedents], each.table.counts[each.consequents])
         for each in (rules, counted)
     ]
-    if len(data) != rules.n_rows or not np.array_equal(*columns):
+    if len(data) != rules.n_rows or not np.array_equal(columns[0], columns[1]):
         raise InputError("these rules were not counted in that data; to judge them there, call evaluate(data) first")
 
 
@@ -118,7 +118,7 @@ def subsets_in(data: Transactions, rules: "Rules", threads: int | None) -> Looku
     return lookup._replace(item_keys=item_keys)
 
 
-def _differ_from_previous(sets: Ints) -> np.ndarray:
+def _differ_from_previous(sets: Ints) -> Bools:
     is_new = np.ones(len(sets), np.bool_)
     is_new[1:] = (sets[1:] != sets[:-1]).any(axis=1)
     return is_new

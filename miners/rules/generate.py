@@ -4,6 +4,7 @@ import dataclasses
 import functools
 import itertools
 import threading
+import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
@@ -35,6 +36,7 @@ _TASKS_AHEAD, _BLOCKS_AHEAD = 4, 4  # of a stream: for each thread, and for each
 _RULES_IN_ONE_PASS = 1 << 19
 _SETS_WORTH_THREADS = 2_000
 _BYTES_PER_RULE = 32  # its three numbers, and room to sort it by a measure
+_SECONDS_COUNTING = 0.5
 _ALL = 2**62
 _WAYS_OUT = (
     "raise min_confidence or the minimum support, set max_len, keep only the top k, take them in batches, "
@@ -63,8 +65,8 @@ class RuleGenerator:
         self._thresholds = criteria.thresholds(itemsets.n_rows)
         self._table = table_with_subsets(itemsets, source.threads, source.marks)._replace(labels=source.labels)
         self._lookup = lookup = build_lookup(self._table)
-        self._space = space or SearchSpace(template, itemsets.min_count, functools.partial(_longest_in, self._table))
-        self._sieve = Sieve(criteria, template.groups, lambda _: lookup, self._space.log_correction)
+        self.space = space or SearchSpace(template, itemsets.min_count, functools.partial(_longest_in, self._table))
+        self._sieve = Sieve(criteria, template.groups, lambda _: lookup, self.space.log_correction)
         self._threads = min(thread_count(source.threads), 1 + len(itemsets) // _SETS_WORTH_THREADS)
         self._tasks = [
             Level(sets[start:stop], counts[start:stop])
@@ -84,13 +86,21 @@ class RuleGenerator:
         total = sum(self._each_task(count, "counting rules"))
         return min(total, self._criteria.top or total)
 
+    def count_for_a_moment(self) -> int:
+        """Some of the rules, from the longest sets down, if they can be counted without being made."""
+        due, total = time.monotonic() + _SECONDS_COUNTING, 0
+        for task in [] if self._sieve.is_needed else self._tasks[::-1]:
+            if time.monotonic() < due:
+                total += self._split(task, _NOWHERE)
+        return total
+
     def rules(self) -> Rules:
         if self._criteria.top is None:
             found = self._finished(self._all())
         else:
             self.offer_to(best := Best(self._criteria.top, self._criteria.by, self._criteria.ascending))
             found = dataclasses.replace(best.rules(), subsets=self._table)
-        return diagnosed(found, functools.partial(_blocks_of, self._source), self._criteria, self._space)
+        return diagnosed(found, functools.partial(_blocks_of, self._source), self._criteria, self.space)
 
     def nothing(self) -> Rules:
         """No rules, with the columns that these would have."""
@@ -188,7 +198,7 @@ class RuleGenerator:
         sets, table = self._source.itemsets, self._table
         if not sets.is_trusted:  # each set fits its subsets, but two sides may still not fit in the rows together
             check_rule_counts(table, *found, sets.n_rows)
-        return Rules(table, *found, sets.n_rows, space=self._space, subsets=table, data=sets.data, is_trusted=True)
+        return Rules(table, *found, sets.n_rows, space=self.space, subsets=table, data=sets.data, is_trusted=True)
 
     def _finished(self, rules: Rules) -> Rules:
         if self._criteria.max_support is None:
@@ -221,20 +231,32 @@ def rule_batches_of(
     source, criteria = _request(itemsets, min_confidence, threads, keywords)
     if criteria.top is not None or criteria.needs_all_rules:
         return iter([with_adjustment_last(lambda criteria: RuleGenerator(source, criteria).rules(), criteria)])
-    return batches_of([RuleGenerator(source, criteria)], functools.partial(_blocks_of, source), criteria)
+    return RuleBatches([RuleGenerator(source, criteria)], functools.partial(_blocks_of, source), criteria)
 
 
-def batches_of(generators: Iterable[RuleGenerator], find: RuleFinder, criteria: Criteria) -> Iterator[Rules]:
+class RuleBatches(Iterator[Rules]):
     """The batches of one or more generators. If there is none, an empty one shows the columns and the reason."""
-    is_empty = True
-    for generator in generators:
-        for batch in generator.batches():
-            is_empty = False
-            yield batch
-    if is_empty:
-        nothing = generator.nothing()
-        assert isinstance(nothing.space, SearchSpace)
-        yield diagnosed(nothing, find, criteria, nothing.space)
+
+    def __init__(self, generators: Iterable[RuleGenerator], find: RuleFinder, criteria: Criteria) -> None:
+        self._generator: RuleGenerator | None = None
+        self._batches = self._of_all(generators, find, criteria)
+
+    def __next__(self) -> Rules:
+        return next(self._batches)
+
+    def n_sets_at_least(self) -> int:
+        """A lower bound on the number of rules, by which an export tells early that its file will not fit."""
+        return self._generator.count_for_a_moment() if self._generator else 0
+
+    def _of_all(self, generators: Iterable[RuleGenerator], find: RuleFinder, criteria: Criteria) -> Iterator[Rules]:
+        is_empty = True
+        for generator in generators:
+            self._generator = generator
+            for batch in generator.batches():
+                is_empty = False
+                yield batch
+        if is_empty:
+            yield diagnosed(generator.nothing(), find, criteria, generator.space)
 
 
 def with_adjustment_last(find: Callable[[Criteria], Rules], criteria: Criteria) -> Rules:
@@ -275,6 +297,8 @@ def _longest_in(table: SetTable, template: Template, min_count: int) -> int:
 
 def _joined(blocks: list[Rules]) -> Rules:
     """Blocks of one generator, which share their table."""
-    columns = {name: np.concatenate([getattr(block, name) for block in blocks]) for name in RuleColumns._fields}
+    columns: dict[str, Any] = {
+        name: np.concatenate([getattr(block, name) for block in blocks]) for name in RuleColumns._fields
+    }
     extra = {name: np.concatenate([block.extra[name] for block in blocks]) for name in blocks[0].extra}
     return dataclasses.replace(blocks[0], **columns, extra=extra)

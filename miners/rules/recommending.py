@@ -105,7 +105,8 @@ def _offers_of(ranked: "Rules") -> tuple[Offers, Int64s]:
 def _basket_bits(data: Transactions, start: int, stop: int, item_of: Int64s, n_items: int, k: int) -> BasketBits:
     n_words = (stop - start + 63) // 64
     holding, knowing = np.zeros((2, n_items, n_words), np.uint64)
-    block = BasketBits(holding, knowing, *np.zeros((2, n_words), np.uint64), np.full(stop - start, k))
+    wanting, fitting = np.zeros((2, n_words), np.uint64)
+    block = BasketBits(holding, knowing, wanting, fitting, np.full(stop - start, k))
     _fill_bits(data.offsets[start : stop + 1], data.items, item_of, block)
     return block
 

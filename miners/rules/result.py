@@ -155,7 +155,7 @@ class Rules:
         return frames.preview(self, self.select(slice(_RULES_SHOWN)).to_frame(), _RULES_SHOWN)
 
     @overload
-    def __getitem__(self, which: int) -> Rule: ...  # type: ignore[overload-overlap]
+    def __getitem__(self, which: int) -> Rule: ...
     @overload
     def __getitem__(self, which: ArrayLike | slice) -> Self: ...
     def __getitem__(self, which: Any) -> Rule | Self:
@@ -386,7 +386,7 @@ class Rules:
 
     def _order(self) -> int:
         """A checksum of a sample of the rules. pandas hands it on from a frame to the masks that are made from it."""
-        return zlib.crc32(np.array([sets[:: len(self) // _RULES_SAMPLED + 1] for sets in self._sides]))
+        return zlib.crc32(np.array([sets[:: len(self) // _RULES_SAMPLED + 1] for sets in self._sides]).tobytes())
 
     def _whole_counts(self) -> tuple[Int64s, Int64s, Int64s]:
         both, antecedent, consequent = self._numbers(COUNT_COLUMNS).values()

@@ -12,7 +12,7 @@ from miners.errors import InputError, TooLargeError
 from miners.rules.best import Best
 from miners.rules.constrained import ConstrainedSearch, longest_set
 from miners.rules.criteria import Criteria
-from miners.rules.generate import RuleGenerator, batches_of, diagnosed, with_adjustment_last
+from miners.rules.generate import RuleBatches, RuleGenerator, diagnosed, with_adjustment_last
 from miners.rules.result import Rules
 from miners.rules.space import SearchSpace
 from miners.rules.template import Template
@@ -80,7 +80,7 @@ def find_rule_batches(
     query, template, wanted = _request(data, min_support, min_count, max_len, threads, min_confidence, criteria, rare)
     if wanted.top is not None or wanted.needs_all_rules:
         return iter([_rules(query, template, wanted)])
-    return batches_of(_generators(query, template, wanted), functools.partial(_blocks, query, template), wanted)
+    return RuleBatches(_generators(query, template, wanted), functools.partial(_blocks, query, template), wanted)
 
 
 @spells_out_criteria

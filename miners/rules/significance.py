@@ -44,7 +44,8 @@ def itemwise_p_values(
         _test_rules(*table[:3], *columns, rules.n_rows, lookup, corrections, give_up_above, log_p[rows])
 
     run_tasks(test, spans(len(rules), _RULES_PER_CALL), threads, "testing rules")
-    return np.exp(log_p.clip(max=0))
+    np.exp(log_p.clip(max=0), out=log_p)
+    return log_p
 
 
 @kernel
@@ -62,7 +63,7 @@ def _test_rules(
     log_p: Floats,
 ) -> None:
     for rule in range(len(counts)):
-        left, right, both = antecedents[rule], consequents[rule], np.int64(counts[rule])
+        left, right, both = antecedents[rule], consequents[rule], int(np.int64(counts[rule]))
         left_codes, right_codes = items[offsets[left] : offsets[left + 1]], items[offsets[right] : offsets[right + 1]]
         whole_key = key_of(left_codes, lookup) + key_of(right_codes, lookup)
         correction, worst = log_corrections[len(left_codes) + len(right_codes)], -np.inf

@@ -149,7 +149,7 @@ def test_an_empty_result_is_written_and_the_best_support_given(run, line):
 def test_a_result_too_large_is_refused_but_can_be_counted(run):
     save("long.csv", [[f"item{number}" for number in range(40)], ["item0"]])
     Path("out.csv").write_text("old")
-    for command in ("itemsets", "rules"):
+    for command in ("itemsets", "rules --sort lift"):
         _, err = run(f"{command} long.csv --min-count 1 -o out.csv", status=1)
         assert all(part in err[-1] for part in ("at least", "--max-len", "--memory-budget"))
     assert Path("out.csv").read_text() == "old"
