@@ -18,6 +18,7 @@ _DRAFT_PREFIX = ".miners-"
 _LOCK_NAME = ".lock"
 _LOCK_MARK = b"A draft of miners. Once no process holds this lock, the folder can be deleted.\n"
 _OPEN_FILES = Path("/proc/self/fd")
+_LONGEST_NAME = 255
 _MOST_SPARED = 256_000_000  # bytes of the disk that a large file leaves to other programs
 _BYTES_BETWEEN_CHECKS = 16_000_000
 
@@ -27,6 +28,8 @@ def check_writable(path: str | os.PathLike[str]) -> Path:
     if not isinstance(path, str | os.PathLike) or "\0" in str(path):
         raise InputError(f"cannot write {path!r}: it is not a path")
     target = Path(os.path.realpath(Path(path).expanduser()))
+    if len(os.fsencode(target.name)) > _LONGEST_NAME:
+        raise InputError(f"cannot write {path}: the name is too long")
     if os.path.lexists(target) and not target.is_file():
         raise InputError(f"cannot write {path}: it is {'a folder' if target.is_dir() else 'not a regular file'}")
     if not target.parent.is_dir():

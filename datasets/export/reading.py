@@ -38,14 +38,15 @@ def read_rules(path: str | os.PathLike[str], n_rows: int | None = None) -> Rules
     """The rules in a file that `write` made. The usual measures are computed afresh from the counts."""
     with _opened(path, "rules", COUNT_COLUMNS, n_rows) as (table, n_rows):
         usual = {*ITEM_COLUMNS["rules"], *COUNT_COLUMNS, *MEASURES, "sporadic"}
-        return Rules.from_sets(
+        rules = Rules.from_sets(
             table["antecedents"],
             table["consequents"],
             *(table[name].to_numpy() for name in COUNT_COLUMNS),
             n_rows=n_rows,
             perfectly_sporadic=_perfectly_sporadic(table),
-            extra={name: table[name].cast(pa.float64()).to_numpy() for name in table.column_names if name not in usual},
         )
+        others = (name for name in table.column_names if name not in usual)
+        return rules.with_columns({name: _further_measure(table, name, rules) for name in others})
 
 
 @contextlib.contextmanager
@@ -57,7 +58,7 @@ def _opened(
     n_rows = None if n_rows is None else whole(n_rows, "n_rows")
     if format == "xlsx":
         raise InputError(f"{path}: a spreadsheet is for people, and cannot be read back; write .parquet too")
-    if not (file := Path(path).expanduser()).is_file():
+    if not os.path.isfile(file := Path(path).expanduser()):  # noqa: PTH113 (it takes overlong names too)
         raise InputError(f"there is no file {path}")
     try:
         if format == "parquet":
@@ -94,6 +95,14 @@ def _checked(table: Any, sets: Sequence[str], counts: Sequence[str]) -> Any:
         if pc.list_flatten(table[name]).null_count:
             raise InputError(f"the column {name!r} has a missing item")
     return table
+
+
+def _further_measure(table: Any, name: str, rules: Rules) -> Any:
+    """JSON has one `null` for a missing value and an infinite one. The rules' counts tell them apart."""
+    values = table[name].cast(pa.float64()).to_numpy()
+    if table[name].null_count and name in rules.known_measures:
+        return np.where(np.isnan(values) & np.isposinf(rules.measure(name)), np.inf, values)
+    return values
 
 
 def _perfectly_sporadic(table: Any) -> Any:
