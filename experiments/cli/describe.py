@@ -7,15 +7,15 @@ from typer import Option
 
 from miners.datasets.files import atomic_write
 from miners.experiments.cli.mining import read_data
-from miners.experiments.cli.options import Data, Limits, Reading, Seed, with_options
+from miners.experiments.cli.options import Data, FileOptions, Limits, Seed, with_options
 from miners.experiments.cli.overwriting import check_outputs
 from miners.experiments.cli.picture import check_picture, save
 
 
-@with_options(reading=Reading, limits=Limits)
+@with_options(reading=FileOptions, limits=Limits)
 def describe(
     data: Data,
-    reading: Reading,
+    reading: FileOptions,
     limits: Limits,
     top: Annotated[int, Option(min=1, help="How many of the commonest items to list and draw.")] = 10,
     plot: Annotated[Path | None, Option(help="Draw their supports into a .png, .svg or .pdf file.")] = None,

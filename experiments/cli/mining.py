@@ -13,7 +13,7 @@ from miners.algorithms import ALGORITHMS, Algorithm
 from miners.core.display import counted
 from miners.errors import InputError
 from miners.experiments.cli import overwriting
-from miners.experiments.cli.options import MaxLen, OptionGroup, Reading, Threads, in_panel
+from miners.experiments.cli.options import FileOptions, MaxLen, OptionGroup, Threads, in_panel
 from miners.experiments.cli.terminal import note, option_name, with_option_names
 
 if TYPE_CHECKING:
@@ -65,19 +65,21 @@ def check_keywords(function: Callable[..., Any], keywords: Iterable[str], what: 
         raise InputError(f"{option_name(min(unused))} does not apply to {what}")
 
 
-def read_data(source: str, seed: int, reading: Reading) -> "Transactions":
-    """The data of a file or a name, with a line on how it was read."""
+def read_data(source: str, seed: int, reading: FileOptions, out: Path | None = None) -> "Transactions":
+    """The data of a file or a name, with a line on how it was read. It is refused if it was piped in from `out`."""
     from miners.datasets.loading import is_file
 
-    if is_file(source):
-        from miners.datasets.reading import read_described
+    if not is_file(source):
+        data = datasets.resolve(source, seed, **reading.keywords())
+        note(f"Loaded {source}: {counted(len(data), 'row')}, {counted(data.n_items, 'item')}.")
+        return data
+    from miners.datasets.reading import read_described
 
-        described = read_described(source, **reading.keywords())
-        note(described.summary)
-        return described.data
-    data = datasets.resolve(source, seed, **reading.keywords())
-    note(f"Loaded {source}: {counted(len(data), 'row')}, {counted(data.n_items, 'item')}.")
-    return data
+    described = read_described(source, **reading.keywords())
+    note(described.summary)
+    if out and (source == "-" or Path(source).is_fifo()):
+        overwriting.check_not_piped_from(out, described.data, reading.keywords())
+    return described.data
 
 
 @dataclasses.dataclass
@@ -86,7 +88,7 @@ class MiningJob:
 
     source: str
     seed: int
-    reading: Reading
+    reading: FileOptions
     mining: Mining
     _out: Path | None = None
 
@@ -95,10 +97,7 @@ class MiningJob:
         """Read on first use."""
         if self.mining.scheduler:
             raise InputError("--scheduler needs a threshold, and cannot count, explain or look for rare consequents")
-        data = read_data(self.source, self.seed, self.reading)
-        if self._out and overwriting.is_pipe(self.source):
-            overwriting.check_not_piped_from(self._out, data, self.reading.keywords())
-        return data
+        return read_data(self.source, self.seed, self.reading, self._out)
 
     def check_output(
         self,

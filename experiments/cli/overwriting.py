@@ -45,10 +45,6 @@ def check_not_piped_from(out: Path, data: "Transactions", read_options: dict[str
         raise InputError(f"writing {out} would overwrite the data that the pipe brings; if it is a copy, delete it")
 
 
-def is_pipe(source: str) -> bool:
-    return source == "-" or Path(source).is_fifo()
-
-
 def _files_behind(source: str) -> Iterator[_Identity]:
     from miners.datasets.catalogue import find_entry
 

@@ -91,7 +91,3 @@ def save(draw_on: Callable[[Any], object], inches: tuple[float, float], path: Pa
         picture.savefig(path)
     if path.suffix.lower() != ".svg" and any("Glyph" in str(warning.message) for warning in caught):
         note("The plot's font lacks some characters of the labels; an .svg plot keeps them.")
-
-
-def draw(found: "Rules", ranking: Any, path: Path) -> None:
-    save(lambda ax: found.plot(by=ranking.by, ascending=ranking.ascending, ax=ax), (7.5, 6.0), path)

@@ -4,6 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import openpyxl
 import pytest
 
 import miners
@@ -180,6 +181,10 @@ def test_a_result_too_large_is_refused_but_can_be_counted(run):
         ("rules shop.csv --min-count 1 --consequent mlik", "did you mean 'milk'"),
         ("rules shop.csv --min-count 1 --min-confidence 80", "--min-confidence must be"),
         ("rules shop.csv --min-count 1 --plot out.bmp -o out.csv", "a plot must end in"),
+        ("rules shop.csv --min-count 1 --graph out.bmp", "a plot must end in"),
+        ("rules shop.csv --min-count 1 --plot-x lift", "--plot-x needs --plot"),
+        ("rules shop.csv --min-count 1 --plot out.png --plot-y luft -o out.csv", "no measure 'luft'"),
+        ("describe shop.csv --plot out.csv", "a plot must end in"),
         ("rules shop.csv --explain tea", "takes a rule"),
         ("generate T5.I3 -o out.dat", "needs T, I and D"),
         ("fetch mushrom", "the catalogue has no"),
@@ -205,6 +210,22 @@ def test_a_script_that_the_font_lacks_is_kept_in_svg(run):
     assert "an .svg plot keeps them" in run("rules tea.csv --min-count 1 --plot out.png")[1][-1]
     run("rules tea.csv --min-count 1 --plot out.svg")
     assert "茶" in Path("out.svg").read_text(encoding="utf-8")
+
+
+def test_describe(run):
+    out, err = run("describe shop.csv --top 2 --plot items.svg")
+    assert err == ["Read shop.csv as baskets: 8 rows, 4 items"]
+    assert out[:4] == ["Rows 8", "Items 4", "Density 46.9% (15 of 32 cells)", "Row lengths 1 to 3, mean 1.88, median 2"]
+    assert out[-2:] == ["milk 5 0.625", "bread 4 0.5"]
+    assert "The 2 commonest of 4 items" in Path("items.svg").read_text()
+
+
+def test_a_graph_a_plot_of_chosen_measures_and_a_spreadsheet(run):
+    axes = "--plot-x lift --plot-y antecedent-support --plot-color p_value"
+    run(f"rules shop.csv --min-count 2 --plot plot.svg {axes} --graph graph.svg --graph-rules 3 -o rules.xlsx")
+    assert all(f">{name}<" in Path("plot.svg").read_text() for name in ("Lift", "Antecedent support", "P value"))
+    assert "The best 3 of 5 rules, by lift" in Path("graph.svg").read_text()
+    assert openpyxl.load_workbook("rules.xlsx")["Rules"].max_row == 1 + 5
 
 
 def test_generate(run):
