@@ -25,6 +25,7 @@ from miners.runtime.memory import Budget
 from miners.thresholds import whole
 
 _BLOCK_BYTES = 1 << 24  # also the longest line
+_ROWS_PER_BATCH = 1 << 16
 _MEMORY_PER_TEXT_BYTE, _MEMORY_PER_PARQUET_VALUE = 8, 48
 
 
@@ -64,7 +65,7 @@ def _opened(
         if format == "parquet":
             table, stated_rows = _read_parquet(file)
         else:
-            _require_room(file, file.stat().st_size * _MEMORY_PER_TEXT_BYTE)
+            _require_room(Budget(), file, file.stat().st_size * _MEMORY_PER_TEXT_BYTE)
             table, stated_rows = _TEXT_READERS[format](file, sets), None
         if not table.num_rows:
             table = pa.table(
@@ -114,8 +115,8 @@ def _perfectly_sporadic(table: Any) -> Any:
     return pc.equal(kinds, SPORADIC_KINDS[True]).to_numpy()
 
 
-def _require_room(file: Path, needed: int) -> None:
-    Budget().require(needed, f"reading {file}", "read it in parts with PyArrow")
+def _require_room(budget: Budget, file: Path, needed: int) -> None:
+    budget.require(needed, f"reading {file}", "read it in parts with PyArrow")
 
 
 def _rows_from_supports(table: Any, count_names: Sequence[str]) -> int:
@@ -142,10 +143,17 @@ def _read_parquet(file: Path) -> tuple[Any, int | None]:
             raise InputError("its metadata is damaged")
         if metadata.get("version", 0) > FORMAT_VERSION:
             raise InputError(f"it has format version {metadata['version']}, from a later release")
-        groups = map(source.metadata.row_group, range(source.num_row_groups))
-        values = sum(group.column(column).num_values for group in groups for column in range(group.num_columns))
-        _require_room(file, values * _MEMORY_PER_PARQUET_VALUE)
-        table = source.read()
+        # The footer has the number of items, but Arrow aborts the process when it is asked for a damaged one.
+        budget, batches, n_values = Budget(), [], source.metadata.num_rows * source.metadata.num_columns
+        _require_room(budget, file, n_values * _MEMORY_PER_PARQUET_VALUE)
+        for batch in source.iter_batches(_ROWS_PER_BATCH):
+            batches.append(batch)
+            n_values += sum(len(column.values) for column in batch.columns if hasattr(column, "values"))
+            _require_room(budget, file, n_values * _MEMORY_PER_PARQUET_VALUE)
+        table = pa.Table.from_batches(batches, source.schema_arrow)
+        if table.num_rows != source.metadata.num_rows:
+            raise InputError("some of its rows are missing")
+        table.validate(full=True)
     index = [name for name in table.column_names if name.startswith("__index_level_")]  # of a frame that pandas wrote
     return table.drop_columns(index), metadata.get("n_rows")
 
