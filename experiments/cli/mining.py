@@ -116,18 +116,23 @@ class MiningJob:
         self._out = out
 
     def mine(self, keywords: dict[str, Any]) -> Any:
-        """Run the chosen miner, and say which of its settings were not the user's own."""
+        """Run the chosen miner."""
         algorithm = self.mining.chosen()
         if self.mining.scheduler:
             return self._mine_on_cluster(self.mining.scheduler, keywords)
+        self.announce(keywords)
+        return algorithm.run(self.data, **keywords)
+
+    def announce(self, keywords: dict[str, Any]) -> None:
+        """Check the keywords for the chosen miner, read the data, and say which settings were not the user's own."""
+        algorithm = self.mining.chosen()
         check_keywords(algorithm.function, keywords.keys() & vars(self.mining), f"the algorithm {algorithm.name}")
         if contrary := [name for name, value in algorithm.fixed.items() if keywords.get(name, value) != value]:
             raise InputError(f"{option_name(contrary[0])} contradicts --algorithm {algorithm.name}")
-        data = self.data
+        _ = self.data  # its line comes first
         assumed = [f"{option_name(name)} {value}" for name, value in algorithm.defaults.items() if name not in keywords]
         if algorithm.name != "mine":
             note(with_option_names(f"Using {' '.join([algorithm.name, *assumed])}: {algorithm.family.value}."))
-        return algorithm.run(data, **keywords)
 
     def suggest_supports(self) -> None:
         from miners.experiments.cli.suggestions import suggest_supports

@@ -11,7 +11,8 @@ _LEAST_TEXT_WIDTH = 12
 # The library's keywords that are also options, where they stand as words and not within a quoted name or a path.
 _KEYWORD = re.compile(
     r"(?<![\w'\"/-])((?:min|max)_(?:support|count|len|confidence|similarity|relative_support|antecedent_len|"
-    r"consequent_len)|(?:antecedent|consequent)(?:s_from|_has)|common_support|lift_above|memory_budget|n_tests)"
+    r"consequent_len)|(?:antecedent|consequent)(?:s_from|_has|_lacks)|common_support|lift_above|"
+    r"rarest_item_below|(?:memory|time)_budget|n_tests)"
     r"(?![\w'\"/=]|\.\w)"
 )
 
