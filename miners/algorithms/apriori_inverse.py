@@ -64,7 +64,7 @@ def apriori_inverse(
 
 
 def _check_options(variant: Variant | None, min_confidence: Number | None, step: Number | None) -> None:
-    if variant not in (None, *get_args(Variant)):
+    if not isinstance(variant, str | None) or variant not in (None, *get_args(Variant)):
         raise InputError(f"variant must be one of {', '.join(get_args(Variant))}, not {variant!r}")
     if variant == "fixed" and min_confidence is None:
         raise InputError("the fixed variant needs min_confidence: its ceiling is max_support / min_confidence")

@@ -40,7 +40,7 @@ def apriori(
     >>> apriori([["tea", "milk"], ["tea"]], min_count=1, published=True).stats.updates
     4
     """
-    if counting not in (None, *get_args(Counting)):
+    if not isinstance(counting, str | None) or counting not in (None, *get_args(Counting)):
         raise InputError(f"counting must be {' or '.join(map(repr, get_args(Counting)))}, not {counting!r}")
     query = as_published(prepare(data, min_support, min_count, max_len, threads), published)
     if published and counting == "inverted-index":

@@ -47,7 +47,7 @@ def apriori_tfp(
     >>> apriori_tfp([["tea", "milk"], ["tea"]], min_count=1, method=3, common=["tea"]).counts
     array([1, 1])
     """
-    if method not in METHODS or isinstance(method, bool):
+    if isinstance(method, bool | Iterable) or method not in METHODS:
         raise InputError(f"method must be 1, 2, 3 or None, not {method!r}")
     if common is None:
         common = 0 if method is None else DEFAULT_COMMON

@@ -28,7 +28,7 @@ class ItemOrder(ItemRanking):
     """The frequent items, of which the first `n_common` are common."""
 
     def __init__(self, query: Query, common_codes: Sequence[int], order: str) -> None:
-        if order not in ORDERS:
+        if not isinstance(order, str) or order not in ORDERS:
             raise InputError(f"order must be one of {', '.join(ORDERS)}, not {order!r}")
         codes = np.arange(query.n_frequent)
         if order == "label":
