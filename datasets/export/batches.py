@@ -120,8 +120,7 @@ def _kind(batch: object) -> str:
 
 def _arrow_labels(batch: _Batch) -> Any:
     labels = item_labels.to_arrow(batch.labels) if isinstance(batch, Transactions) else batch.arrow_labels
-    if not item_labels.arrow_keeps(batch.labels) and len(labels.unique()) < len(labels):
-        raise InputError("labels of mixed types are written as text, and two of these have the same text")
+    frames.require_distinct_texts(batch.labels, labels)
     return labels
 
 

@@ -17,6 +17,8 @@ from miners import labels as item_labels
 from miners.runtime.arrays import Int64s, Ints
 from miners.runtime.arrow import wrap
 
+_HUGE = 2**1023  # from here on, a number may be too large for a float
+
 
 @dataclass(frozen=True, eq=False)
 class FlatSets:
@@ -125,7 +127,7 @@ def label_key(label: Hashable) -> bytes:
     plain: Any = label.item() if isinstance(label, np.number | np.bool_) else label
     if isinstance(plain, str):
         text = "s" + plain.replace("\1", "\1\2").replace("\0", "\1\1")
-    elif isinstance(plain, int | float | Fraction | Decimal) and (abs(plain) < 2**1023 or isinstance(plain, float)):
+    elif isinstance(plain, float) or (isinstance(plain, int | Fraction | Decimal) and -_HUGE < plain < _HUGE):
         (bits,) = struct.unpack(">q", struct.pack(">d", float(plain) + 0.0))
         in_order = ~bits if bits < 0 else bits + 2**63
         text = f"n{in_order:016x}" + ("" if float(plain) == plain else str(plain))

@@ -9,6 +9,7 @@ import numpy as np
 
 from miners import labels as item_labels
 from miners.core.display import set_text
+from miners.errors import InputError
 from miners.runtime.arrays import Ints
 from miners.runtime.arrow import wrap
 from miners.runtime.intrinsics import unsigned
@@ -33,6 +34,12 @@ def list_array(offsets: Ints, codes: Ints, dictionary: Any) -> Any:
     list_type = pa.list_ if offsets.dtype == np.int32 else pa.large_list
     buffers = [None, pa.py_buffer(offsets)]
     return pa.Array.from_buffers(list_type(values.type), len(offsets) - 1, buffers, children=[values])
+
+
+def require_distinct_texts(labels: item_labels.Labels, arrow_labels: Any) -> None:
+    """Refuse to save labels that would be taken for one."""
+    if not item_labels.arrow_keeps(labels) and len(arrow_labels.unique()) < len(labels):
+        raise InputError("labels of mixed types are written as text, and two of these have the same text")
 
 
 def python_cells(offsets: Ints, codes: Ints, labels: item_labels.Labels, container: type) -> list[Any]:

@@ -197,8 +197,9 @@ class ItemsetArray(ExtensionArray):
 
     def __arrow_array__(self, type: Any = None) -> Any:
         sets = self.to_flat()
-        members = item_labels.to_arrow(sets.labels).take(sets.codes)
-        lists = pa.LargeListArray.from_arrays(sets.offsets, members, mask=pa.array(self.isna()))
+        labels = item_labels.to_arrow(sets.labels)
+        frames.require_distinct_texts(sets.labels, labels)
+        lists = pa.LargeListArray.from_arrays(sets.offsets, labels.take(sets.codes), mask=pa.array(self.isna()))
         return _ArrowItemsets(lists.type).wrap_array(lists) if type is None else lists.cast(type)
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -61,7 +61,7 @@ def scatter(
     is_lowest_best = is_lowest_first(color, None)
     merits = np.nan_to_num(-shades if is_lowest_best else shades, nan=-np.inf)
     drawn = _highest_in_each_cell(_ticked(ax.xaxis, x, across), _ticked(ax.yaxis, y, up), merits)
-    scale = style.colour_scale(ax, color, shades, is_lowest_best)
+    scale = style.colour_scale(ax, color, shades[drawn], is_lowest_best)
     size = float(np.clip(600 / len(drawn) ** 0.5, 8, 45))
     colouring: dict[str, Any] = {"norm": scale.norm, "cmap": scale.get_cmap(), "plotnonfinite": True}
     points = ax.scatter(across[drawn], up[drawn], size, style.within(scale, shades[drawn]), linewidths=0, **colouring)

@@ -67,7 +67,7 @@ def test_many_batches_give_the_frame_that_other_programs_see(tmp_path, monkeypat
     datasets.write(rules, file, threads=2)
     if extension == ".csv":
         sets = dict.fromkeys(["antecedents", "consequents"], json.loads)
-        seen = pd.read_csv(file, converters=sets)
+        seen = pd.read_csv(file, converters=sets, float_precision="round_trip")
     elif extension == ".jsonl":
         seen = pd.DataFrame(map(json.loads, file.read_text().splitlines())).fillna({"conviction": float("inf")})
     else:

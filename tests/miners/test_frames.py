@@ -16,6 +16,7 @@ from hypothesis import strategies as st
 
 import miners
 from miners import datasets
+from miners.core import frames
 from miners.core.itemset_array import ItemsetDtype
 
 SHOP = [["yogurt", "curd", "thé"]] * 2 + [["curd", "nuts, salted"], ["yogurt", "curd"], ["thé"]]
@@ -48,6 +49,12 @@ def rules(sets):
 
 
 @pytest.mark.uncompiled
+def test_the_offsets_of_sets_that_come_by_length():
+    offsets = np.empty(6, np.int32)
+    frames.fill_offsets(np.array([2, 0, 3]), offsets)
+    assert offsets.tolist() == [0, 1, 2, 5, 8, 11]
+
+
 def test_cells_are_the_frozensets_of_the_result(sets):
     frame = sets.to_frame()
     assert frame["itemsets"].dtype == "itemset"
@@ -73,6 +80,18 @@ def test_sorting_goes_by_length_and_then_by_labels(cells):
         assert (series(cells).min(), series(cells).max()) == (expected[0], expected[-1])
         frame = pd.DataFrame({"sets": series(cells).dropna()})
         assert plain(frame.merge(frame.drop_duplicates(), how="outer")["sets"]) == expected
+
+
+@pytest.mark.parametrize("n_labels", [255, 256, 70_000])
+def test_sorting_among_many_labels(n_labels):
+    pairs = np.random.default_rng(0).integers(n_labels, size=(2000, 2)).tolist()
+    cells = [frozenset(range(n_labels)), *map(frozenset, pairs)]
+    assert list(series(cells).sort_values()) == sorted(cells, key=lambda cell: (len(cell), sorted(cell)))
+
+
+def test_labels_with_one_text_are_not_saved_as_one():
+    with pytest.raises(miners.InputError, match="same text"):
+        series([{1, "1"}]).to_frame("sets").to_parquet()
 
 
 @given(columns(anything), columns(anything))
