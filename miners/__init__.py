@@ -13,6 +13,7 @@ _MODULES = {
     "apriori_inverse": "miners.algorithms.apriori_inverse",
     "count_itemsets": "miners.algorithms.eclat.api",
     "mine": "miners.algorithms.eclat.api",
+    "mine_batches": "miners.algorithms.eclat.api",
     "fpgrowth": "miners.algorithms.fpgrowth",
     "similar_pairs": "miners.algorithms.min_hashing.pairs",
     "msapriori": "miners.algorithms.msapriori",
@@ -41,6 +42,7 @@ if TYPE_CHECKING:
     from miners.algorithms.count_distribution import mine_partitioned as mine_partitioned
     from miners.algorithms.eclat.api import count_itemsets as count_itemsets
     from miners.algorithms.eclat.api import mine as mine
+    from miners.algorithms.eclat.api import mine_batches as mine_batches
     from miners.algorithms.fpgrowth import fpgrowth as fpgrowth
     from miners.algorithms.min_hashing.pairs import similar_pairs as similar_pairs
     from miners.algorithms.msapriori import msapriori as msapriori

@@ -34,7 +34,7 @@ def count_common(one: Words, other: Words, shifts: Words) -> int:
     count = 0
     if len(shifts):
         for word in range(unsigned(len(one))):
-            count += popcount(one[word] & other[word]) << np.int64(shifts[word])  # type: ignore[assignment]
+            count += popcount(one[word] & other[word]) << np.int64(shifts[word])
     else:
         for word in range(unsigned(len(one))):
             count += popcount(one[word] & other[word])

@@ -1,3 +1,6 @@
+import contextlib
+import inspect
+from collections import Counter
 from math import comb
 
 import numpy as np
@@ -6,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import miners
+from miners.algorithms.eclat import cursor, root, runner
 from tests import naive
 
 max_lens = st.none() | st.integers(1, 5)
@@ -13,47 +17,106 @@ max_lens = st.none() | st.integers(1, 5)
 # Each shape of data steers the search to another of its forms.
 SHAPES = {
     "dense, so that equal rows merge": (3000, [0.95] * 7 + [0.6] * 3, 30),
-    "half full, so that bit sets are squeezed": (900, [0.4] * 13, 4),
+    "half full, so that bit sets are packed": (900, [0.4] * 13, 4),
     "nearly full, so that most rows are left out": (700, [0.93] * 11, 330),
-    "merged and squeezed": (20_000, [0.3] * 12, 20),
-    "sparse, so that lists are read": (4000, [0.012] * 300, 2),
+    "merged and packed": (20_000, [0.3] * 12, 20),
+    "sparse, so that tid-lists are read": (4000, [0.012] * 300, 2),
     "a few common items among many": (5000, [0.5] * 4 + [0.006] * 500, 3),
     "far more items than entries in a list": (3000, [0.2] * 2 + [0.0008] * 4000, 2),
+    "a few rows of many items": (9, [0.3] * 40, 2),
+    "more extensions than a subset table takes": (60, [0.25] * 36, 3),
+}
+# The same in small, for kernels that run as Python.
+SMALL_SHAPES = {
+    "merged and packed": (1100, [0.9] * 5 + [0.5] * 3, 150),
+    "packed": (260, [0.17] * 15, 4),
+    "tid-lists and pairs": (1500, [0.3] * 2 + [0.012] * 100, 3),
+    "far more items than entries in a tid-list": (500, [0.004] * 500, 2),
 }
 
 
-@given(naive.baskets(), st.integers(1, 5), max_lens)
-def test_counting_agrees_with_the_naive_twin(rows, min_count, max_len):
-    lengths = [len(items) for items in naive.frequent_sets(rows, min_count, max_len)]
-    expected = {length: lengths.count(length) for length in set(lengths)}
-    assert miners.count_itemsets(rows, min_count=min_count, max_len=max_len) == expected
+@pytest.fixture(autouse=True, params=["as chosen", "with all shortcuts"], scope="module")
+def shortcuts(request):
+    """Small jobs take plain intersections only, and would test little else."""
+    with pytest.MonkeyPatch.context() as patch:
+        if request.param == "with all shortcuts":
+            patch.setattr(root, "SMALL_WORK", -1)
+            patch.setattr(runner, "_WORK_OF_HEAD_START", 300)
+            patch.setattr(runner, "_WORK_PER_CALL", 20_000)
+            patch.setattr(cursor, "_FIRST_STORE", 1)
+        yield
 
 
-@pytest.mark.parametrize("shape", SHAPES)
-def test_every_form_of_the_search_agrees_with_the_naive_twin(shape):
-    n_rows, chances, min_count = SHAPES[shape]
-    rows = naive.random_baskets(1, n_rows, chances)
-    expected = naive.frequent_sets(rows, min_count)
-    for max_len in (None, 2, 3):
-        found = miners.mine(rows, min_count=min_count, max_len=max_len)
-        assert found.to_dict() == {items: n for items, n in expected.items() if len(items) <= (max_len or 99)}
-    assert miners.mine(rows, min_count=min_count, kind="closed").to_dict() == naive.closed_sets(expected)
-    assert miners.mine(rows, min_count=min_count, kind="maximal").to_dict() == naive.maximal_sets(expected)
-
-
-@given(naive.baskets(), st.integers(1, 5), max_lens)
-def test_the_order_is_canonical(rows, min_count, max_len):
-    for kind in ("frequent", "closed", "maximal"):
-        for sets, _ in miners.mine(rows, min_count=min_count, max_len=max_len, kind=kind).levels():
-            assert sets.tolist() == sorted(sorted(codes, reverse=True) for codes in sets.tolist())
-
-
-@given(naive.baskets(), st.integers(1, 5), max_lens)
-def test_closed_and_maximal_sets_agree_with_the_naive_twin(rows, min_count, max_len):
+def assert_agrees_with_the_naive_twin(rows, min_count, max_lens):
     frequent = naive.frequent_sets(rows, min_count)
-    for kind, twin in [("closed", naive.closed_sets), ("maximal", naive.maximal_sets)]:
-        expected = {items: n for items, n in twin(frequent).items() if len(items) <= (max_len or 99)}
-        assert miners.mine(rows, min_count=min_count, max_len=max_len, kind=kind).to_dict() == expected
+    twins = {"frequent": frequent, "closed": naive.closed_sets(frequent), "maximal": naive.maximal_sets(frequent)}
+    for max_len in max_lens:
+        for kind, twin in twins.items():
+            expected = {items: n for items, n in twin.items() if len(items) <= (max_len or 999)}
+            found = miners.mine(rows, min_count=min_count, max_len=max_len, kind=kind)
+            assert (found.to_dict(), len(found)) == (expected, len(expected))
+            for sets, _ in found.levels():
+                assert sets.tolist() == sorted(sorted(codes, reverse=True) for codes in sets.tolist())
+        lengths = Counter(length for length in map(len, frequent) if length <= (max_len or 999))
+        assert miners.count_itemsets(rows, min_count=min_count, max_len=max_len) == lengths
+
+
+@pytest.mark.contract
+@pytest.mark.uncompiled
+@given(naive.baskets(), st.integers(1, 5), max_lens)
+def test_every_kind_agrees_with_the_naive_twin(rows, min_count, max_len):
+    assert_agrees_with_the_naive_twin(rows, min_count, [max_len])
+
+
+@pytest.mark.contract
+@pytest.mark.parametrize(
+    "shape", [*SHAPES, *(pytest.param(name, marks=pytest.mark.uncompiled) for name in SMALL_SHAPES)]
+)
+def test_every_form_of_the_search_agrees_with_the_naive_twin(shape):
+    n_rows, chances, min_count = (SHAPES | SMALL_SHAPES)[shape]
+    assert_agrees_with_the_naive_twin(
+        naive.random_baskets(1, n_rows, chances), min_count, [None, 2, 3][: 1 + 2 * (shape in SHAPES)]
+    )
+
+
+@pytest.mark.uncompiled
+def test_long_rows_are_searched_and_not_read():
+    short = [[item, 1000 + item % 3] for item in range(0, 300, 2)] + [[]] * 9000
+    rows = [*short, range(300), range(100, 400)]
+    closed = {frozenset(range(100, 300)): 2} | {frozenset([1000 + rest]): 50 for rest in range(3)}
+    closed |= {frozenset([item]): 2 + (item >= 100) for item in range(0, 300, 2)}
+    assert miners.mine(rows, min_count=2, kind="closed").to_dict() == closed
+
+
+@pytest.mark.parametrize("min_count", [1, 2])
+@pytest.mark.parametrize("n_other_rows", [0, 50_000])
+def test_closed_sets_of_long_rows_take_work_in_proportion(min_count, n_other_rows, monkeypatch):
+    def work_for(length):
+        made = []
+        monkeypatch.setattr(runner, "Cursor", lambda start: made.append(cursor.Cursor(start)) or made[-1])
+        rows = [range(length), range(length), range(length // 2), *[[-1]] * n_other_rows]
+        found = miners.mine(rows, min_count=min_count, kind="closed", threads=1).to_dict()
+        assert (found[frozenset(range(length))], found[frozenset(range(length // 2))]) == (2, 3)
+        return sum(each.work for each in made)
+
+    work_for(2000)  # a call that compiles is not counted
+    assert 0 < work_for(8000) < 6 * work_for(2000)
+
+
+@pytest.mark.parametrize("function", [miners.mine, miners.mine_batches, miners.count_itemsets])
+@given(naive.baskets(), st.data())
+def test_any_argument_gives_a_result_or_a_clear_error(function, rows, data):
+    names = sorted(inspect.signature(function).parameters.keys() - {"data"})
+    values = st.sampled_from([None, -1, 0, 1, 2, 0.5, 2**70, float("nan"), "2", "closed", [], True])
+    keywords = {"min_count": 2} | data.draw(st.dictionaries(st.sampled_from(names), values, max_size=2))
+    with contextlib.suppress(miners.MinersError):
+        result = function(rows, **keywords)
+        n_sets = (
+            sum(result.values())
+            if isinstance(result, dict)
+            else sum(map(len, [result] if function is miners.mine else result))
+        )
+        assert n_sets <= len(naive.frequent_sets(rows, 1))
 
 
 @pytest.mark.parametrize("min_count", [2, 3, 4])
@@ -85,7 +148,8 @@ def test_counting_stops_above_the_given_number():
         miners.count_itemsets([range(10)], min_count=1, stop_above=1022)
 
 
-def test_a_basket_with_too_many_subsets_is_refused():
+def test_a_basket_with_too_many_subsets_is_refused(monkeypatch):
+    monkeypatch.setattr(runner, "_WORK_OF_HEAD_START", 10**6)
     with pytest.raises(miners.TooLargeError, match="at least 1,099,511,627,775 itemsets"):
         miners.mine([range(40)], min_count=1)
     with pytest.raises(miners.TooLargeError, match="max_len"):

@@ -1,20 +1,28 @@
-"""`mine` and `count_itemsets`."""
+"""`mine`, `mine_batches` and `count_itemsets`."""
 
 import threading
 from collections import Counter
 from collections.abc import Iterator
+from numbers import Real
 
+import numpy as np
+
+from miners.algorithms.eclat.batches import ItemsetBatches
+from miners.algorithms.eclat.condensed import Condensed
 from miners.algorithms.eclat.runner import Search
-from miners.algorithms.eclat.search import search_frequent
+from miners.algorithms.eclat.state import Goal
 from miners.core.itemsets import Itemsets
 from miners.core.query import Data, Query, prepare
 from miners.errors import InputError, TooLargeError
 from miners.runtime.arrays import Words
 from miners.structures.estimate import SizeWatch
 from miners.structures.outline import OutlineCollector, exact_sizes
-from miners.thresholds import Number
+from miners.thresholds import Number, whole
 
-KINDS = ("frequent", "closed", "maximal")
+KINDS = {"frequent": Goal.LISTING, "closed": Goal.CLOSED, "maximal": Goal.MAXIMAL}
+
+_LARGEST_BATCH = 2**40
+_SETS_COUNTED_IN_MINUTES = 2**31
 
 
 def mine(
@@ -26,7 +34,7 @@ def mine(
     kind: str = "frequent",
     threads: int | None = None,
 ) -> Itemsets:
-    """Find the frequent itemsets, in the fastest way.
+    """Find the frequent itemsets, in the fastest way: by Eclat, with LCM's refinements.
 
     `kind="closed"` keeps the sets that have no superset with the same count, and `"maximal"` those that have no
     frequent superset. With `max_len`, these are the closed or maximal sets that are no longer than that.
@@ -34,20 +42,44 @@ def mine(
     >>> mine([["tea", "milk"], ["tea"]], min_count=2).to_dict()
     {frozenset({'tea'}): 2}
     """
-    if kind not in KINDS:
-        raise InputError(f"kind must be one of {', '.join(KINDS)}, not {kind!r}")
-    query = prepare(data, min_support, min_count, max_len, threads)
-    if kind != "frequent":
-        from miners.algorithms.eclat.condensed import mine_condensed
+    goal, query = _goal_of(kind), prepare(data, min_support, min_count, max_len, threads)
+    return frequent_sets(query) if kind == "frequent" else Condensed(query, goal).mine()
 
-        return mine_condensed(query, maximal=kind == "maximal")
-    return frequent_sets(query)
+
+def mine_batches(
+    data: Data,
+    min_support: Number | None = None,
+    *,
+    min_count: int | None = None,
+    min_len: int = 1,
+    max_len: int | None = None,
+    kind: str = "frequent",
+    batch_size: int = 250_000,
+    threads: int | None = None,
+) -> ItemsetBatches:
+    """The sets that `mine` finds, as `Itemsets` of at most `batch_size` each, made while you take them.
+
+    Only a few are in memory at a time. They follow the search, and are the same for any number of threads.
+
+    >>> [len(batch) for batch in mine_batches([range(4)], min_count=1, batch_size=6)]
+    [6, 6, 3]
+    """
+    goal, min_len, batch_size = _goal_of(kind), whole(min_len, "min_len"), whole(batch_size, "batch_size")
+    query = prepare(data, min_support, min_count, max_len, threads)
+    return ItemsetBatches(query, goal, min(min_len, query.max_len + 1), min(batch_size, _LARGEST_BATCH))
+
+
+def _goal_of(kind: str) -> Goal:
+    if not isinstance(kind, str) or kind not in KINDS:
+        raise InputError(f"kind must be one of {', '.join(KINDS)}, not {kind!r}")
+    return KINDS[kind]
 
 
 def frequent_sets(query: Query, first_item: int = 0) -> Itemsets:
     """The frequent sets whose largest item is `first_item` or a later one."""
-    collector = OutlineCollector(query, (lambda: None) if first_item else SizeWatch(query))
-    return collector.itemsets(Search(query, search_frequent).run(collector.collect, first_item))
+    collector = OutlineCollector(query) if first_item else OutlineCollector(query, SizeWatch(query))
+    outlines = Search(query, Goal.OUTLINE, first_item).run(lambda chunks: collector.collect(map(np.copy, chunks)))
+    return collector.itemsets(outlines)
 
 
 def count_itemsets(
@@ -66,6 +98,8 @@ def count_itemsets(
     >>> sum(count_itemsets([range(70)], min_count=1).values()) == 2**70 - 1
     True
     """
+    if stop_above is not None and not (isinstance(stop_above, Real) and stop_above >= 0):
+        raise InputError(f"stop_above must be a number that is not negative, not {stop_above!r}")
     return count_frequent(prepare(data, min_support, min_count, max_len, threads), stop_above=stop_above)
 
 
@@ -81,5 +115,6 @@ def count_frequent(query: Query, first_item: int = 0, stop_above: int | None = N
                 if stop_above is not None and totals.total() > stop_above:
                     raise TooLargeError(f"there are more than {stop_above:,} itemsets")
 
-    Search(query, search_frequent).run(add, first_item)
+    is_bounded = stop_above is not None and stop_above <= _SETS_COUNTED_IN_MINUTES
+    Search(query, Goal.TOTALS, first_item, is_bounded).run(add)
     return dict(sorted((+totals).items()))

@@ -1,21 +1,33 @@
-"""What it costs to expand a frame's extensions in each way. These estimates affect the speed, never the answer."""
+"""What it costs to expand a node's branches in each way. These estimates affect the speed, never the answer."""
+
+import math
 
 import numpy as np
 
+from miners.algorithms.eclat.subset_table import MOST_ITEMS
 from miners.runtime.arrays import Int32s
+from miners.runtime.intrinsics import unsigned
 from miners.runtime.jit import helper
 
 # Rough nanoseconds. Only their ratios matter.
 _PER_INTERSECTION, _PER_WORD = 5.0, 0.35
 _PER_LIST, _PER_ROW, _PER_ENTRY = 60.0, 16.0, 2.0
 _PER_CELL, _PER_PAIRED_ENTRY, _PER_PAIR = 0.7, 4.0, 1.0
-_USUAL_SURVIVORS = 6  # of a node's candidates in a sparse frame; each needs its bit set
+_PER_TABLE, _PER_SUBSET, _PER_TRANSPOSED_WORD, _PER_TABLED_ROW = 60.0, 0.2, 8.0, 0.6
+_PER_SECOND_TABLE = 200.0  # beside reading the rows again
+_PER_SET, _PER_SET_WORD = 14.0, 0.25  # of branching, with the building of the bit sets
+_USUAL_SURVIVORS = 6  # of a node's candidates in a sparse database; each needs its bit set
 _MOST_PAIRED = 2048  # extensions, so that the triangle stays in the cache
+_FEWEST_TABLED = 3
+# At [k, n], how many subsets of k items have from 2 to n of them.
+_SUBSETS = np.array([[math.comb(k, n) * (n > 1) for n in range(MOST_ITEMS + 2)] for k in range(MOST_ITEMS + 1)]).cumsum(
+    1
+)
 
 
 @helper
-def how_many_with_bits(counts: Int32s, n_rows: int, row_length: float, all_or_none: bool) -> tuple[int, float]:
-    """How many of the first extensions are cheaper to expand from a bit set than from a list; and the total cost.
+def best_bit_sets(counts: Int32s, n_rows: int, row_length: float, all_or_none: bool) -> tuple[int, float]:
+    """How many of the first extensions are cheaper to expand from a bit set than from a tid-list; and the total cost.
 
     `row_length` is the mean number of entries that are read in a row, those of infrequent items included.
     """
@@ -40,6 +52,34 @@ def of_counting_pairs(counts: Int32s, n_rows: int) -> float:
     n_entries = _total(counts)
     sweep = n_entries * (_PER_PAIRED_ENTRY + _PER_PAIR * n_entries / n_rows)
     return sweep + len(counts) * (_PER_CELL * len(counts) / 2 + _USUAL_SURVIVORS * _PER_WORD * n_rows / 64)
+
+
+@helper
+def best_table(counts: Int32s, n_rows: int, n_words: int, min_count: int, most_added: int) -> tuple[int, float]:
+    """How many of the first extensions are cheaper to count in a subset table than to branch on; and its cost.
+
+    The number of sets that branching would count is guessed as if the items were independent.
+    """
+    if len(counts) < _FEWEST_TABLED:
+        return 0, 0.0
+    n_items, n_lost, fixed = 0, 0, 0.0
+    # One more item doubles the table. That pays until a second table, for its branch, would cost less.
+    while n_items < len(counts) and _PER_SUBSET * (1 << n_items) <= fixed + _PER_SECOND_TABLE:
+        n_lost += n_rows - counts[unsigned(n_items)]
+        n_items += 1
+        fixed = n_words * (_PER_TRANSPOSED_WORD + n_items) + _PER_TABLED_ROW * min(n_lost, 64 * n_words)
+    slack, per_set = math.log(n_rows / min_count), _PER_SET + _PER_SET_WORD * n_words
+    while n_items >= _FEWEST_TABLED:
+        mean_loss = n_lost / (n_items * n_rows - n_lost / 2)  # close to the logarithm of the share of rows kept
+        longest = min(1 + slack / (mean_loss + 1e-9), float(min(most_added, n_items)))
+        whole = int(longest)
+        shorter, longer = _SUBSETS[unsigned(n_items), unsigned(whole)], _SUBSETS[unsigned(n_items), unsigned(whole + 1)]
+        cost = _PER_TABLE + fixed + _PER_SUBSET * (1 << n_items)
+        if cost < per_set * (shorter + (longer - shorter) * (longest - whole)):
+            return n_items, cost
+        n_items -= 1
+        n_lost -= n_rows - counts[unsigned(n_items)]
+    return 0, 0.0
 
 
 @helper

@@ -1,39 +1,75 @@
-"""The arrays that the search works on. It keeps nothing else, so it can stop after any node and resume."""
+"""The arrays that the search works on. It keeps nothing else, so it can stop after any node and resume.
 
-from typing import Any, NamedTuple
+The rows abc, ab, ac, bc and ab give the root the extensions a, b and c. Their bit sets, with row 0 on the right:
+
+>>> from miners.algorithms.eclat.root import build_root
+>>> from miners.core.query import prepare
+>>> root = build_root(prepare(map(list, ["abc", "ab", "ac", "bc", "ab"]), None, 2, None, 1), Goal.OUTLINE)
+>>> root.store.counts.tolist(), [f"{word:05b}" for word in root.store.bits]
+([4, 4, 3], ['10111', '11011', '01101'])
+"""
+
+from enum import IntEnum
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
+from numpy.typing import NDArray
 
 from miners.runtime.arrays import Int32s, Int64s, Words
 from miners.runtime.jit import helper
 
-Frame = Any  # one record of FRAME
-FRAME = np.dtype(
-    [
-        ("first", "i8"),  # where its extensions begin in the store; they ascend by item
-        ("size", "i8"),
-        ("branches", "i8"),  # how many it branches on; the others are kept to test for closure
-        ("next", "i8"),
-        ("with_bits", "i8"),  # how many have a bit set; the others have a list
-        ("bits_at", "i8"),
-        ("words", "i8"),  # in each bit set
-        ("left_out", "i8"),  # rows that hold every extension, and so need no bits
-        ("shifts_at", "i8"),  # if not -1, a bit in word w stands for 2^bits[shifts_at + w] equal rows
-        ("pairs_at", "i8"),  # if not -1, where `rows` holds the count of each pair of extensions, as a triangle
-        ("free_extension", "i8"),  # where a child's arrays may begin in the thread's own store
-        ("free_word", "i8"),
-        ("free_row", "i8"),
-        ("item", "i8"),  # the node's last item
-        ("count", "i8"),
-        ("length", "i8"),  # of the node's set with its perfect items
-    ]
-)
-# Where the search stands; the records before its latest top-level node; and the room that it needs in the store.
-STATUS = np.dtype(
-    [("depth", "i8"), ("work", "i8"), ("settled", "i8"), ("extensions", "i8"), ("words", "i8"), ("rows", "i8")]
-)
-FINISHED = -1  # as a depth
 TALLY_BLOCK = 16  # the tally is scanned so many items at a time, and is that much longer than the items
+
+
+class Goal(IntEnum):
+    """What a search writes. The first three are records of `structures.outline_kernels`."""
+
+    OUTLINE = 0
+    LISTING = 1  # an outline without perfect extensions, so that each record is one set
+    TOTALS = 2  # an outline whose records hold, in place of a count, how many nodes of their depth they stand for
+    CLOSED = 3
+    MAXIMAL = 4
+
+
+class ProjectedDatabase(Protocol):
+    """Where a node's extensions and their rows lie in a `Store`."""
+
+    n_rows: int  # the node's count
+    first_extension: int
+    n_extensions: int
+    n_bit_sets: int  # the first extensions have bit sets, and the others tid-lists
+    first_word: int
+    n_words: int  # in each bit set
+    n_full_rows: int  # they hold every extension, and so have no bits
+    n_shifts: int  # `n_words` if equal rows are merged, and else 0; the shifts follow the bit sets
+    first_tid: int
+    n_pairs: int  # cells from `first_tid` on with the count of each pair of extensions, if those were counted
+
+
+class SearchNode(Protocol):
+    """A set on the path from the root to where the search stands."""
+
+    last_item: int
+    length: int  # of its closed set
+    branch: int  # the position of the extension that is searched next
+    n_branches: int  # the extensions after these are only kept to test for closure
+    # The thread's store is a stack. Up to these ends it is taken by this node and its ancestors.
+    end_extension: int
+    end_word: int
+    end_tid: int
+
+
+class SearchStatus(Protocol):
+    n_open: int  # nodes on the path; none once the search is over
+    work: int  # done in the latest call, in words intersected
+    n_settled: int  # the latest call's records before its last top-level node
+
+
+def _record_type(fields: type) -> np.dtype[Any]:
+    return np.dtype((np.record, [(name, np.int64) for name in fields.__annotations__]))
+
+
+DATABASE, NODE, STATUS = map(_record_type, (ProjectedDatabase, SearchNode, SearchStatus))
 
 
 class Problem(NamedTuple):
@@ -42,33 +78,69 @@ class Problem(NamedTuple):
     n_frequent: int
     min_count: int
     max_len: int
+    goal: int
     long_row: int  # rows longer than this are searched rather than read, where they can be
 
 
 class Store(NamedTuple):
-    """The contents of frames. All threads read the root's store; each has its own, as a stack, for the others."""
+    """Projected databases. All threads read the root's store, and each has its own for the other nodes."""
 
-    items: Int32s  # of each extension
+    items: Int32s  # of each extension, ascending within a node
     counts: Int32s
-    at: Int64s  # where its list begins in `rows`; while a frame is built, its position in the parent
+    places: Int64s  # where its tid-list begins; while a node is built from bit sets, its position in the parent
     bits: Words
-    rows: Int32s
+    tids: Int32s
 
 
-class Scratch(NamedTuple):
-    """For one node at a time."""
+class Workspace(NamedTuple):
+    """What one thread searches with."""
+
+    own: Store
+    nodes: NDArray[Any]  # by depth
+    databases: NDArray[Any]
+    status: NDArray[Any]  # one record
+    perfect: Int32s  # the perfect extensions of the latest node
+    members: Int32s  # the items of the open nodes' closed sets, negated so that sorting puts the largest first
+
+
+class ReadRows(NamedTuple):
+    """Scratch space for the rows of one tid-list."""
 
     tally: Int32s  # by item; zeros between nodes
-    position: Int32s  # by item, in the new frame; -1 between nodes
-    entries: Int32s  # the items read from the node's rows ...
-    owners: Int32s  # ... and which of the node's rows each came from
+    positions: Int32s  # by item, 1 + its position among the new extensions; zeros between nodes
+    entries: Int32s  # the items read from the rows ...
+    owners: Int32s  # ... and which of the rows each came from
     long_rows: Int32s
-    kept_rows: Words  # when squeezing: by word, the rows that stay ...
-    bit_positions: Int64s  # ... and where they go
+
+
+class SubsetTable(NamedTuple):
+    """Scratch space for `subset_table`."""
+
+    counts: Int32s
+    closures: NDArray[np.uint32]
+    row_masks: NDArray[np.uint32]
+
+
+class Shortcuts(NamedTuple):
+    """Scratch space for all but plain intersections. Given None in its place, a kernel is compiled without them."""
+
+    rows: ReadRows
+    table: SubsetTable
+    packing: Words  # the rows to keep, their shifts, and the plan
 
 
 @helper
-def has_room(own: Store, child: Frame, status: Any) -> bool:
-    """Whether the store can hold the child's frame. If not, `status` tells the caller how far to grow it."""
-    status.extensions, status.words, status.rows = child.free_extension, child.free_word + 1, child.free_row
-    return bool(status.extensions <= len(own.items) and status.words <= len(own.bits) and status.rows <= len(own.rows))
+def bit_set(database: ProjectedDatabase, position: int) -> tuple[int, int]:
+    """Where an extension's bit set begins in `Store.bits`, and its length."""
+    return database.first_word + position * database.n_words, database.n_words
+
+
+@helper
+def shifts_of(database: ProjectedDatabase) -> tuple[int, int]:
+    return database.first_word + database.n_bit_sets * database.n_words, database.n_shifts
+
+
+@helper
+def has_room(own: Store, node: SearchNode) -> bool:
+    """Whether the store reaches the node's ends. If not, the kernel returns and its caller enlarges the store."""
+    return node.end_extension <= len(own.items) and node.end_word <= len(own.bits) and node.end_tid <= len(own.tids)

@@ -1,0 +1,144 @@
+"""Operations on 64 neighbouring cells at once, which LLVM turns into whatever vector instructions the processor has.
+
+Numba's loops vectorise only where they are long and nothing moves between lanes. These are neither.
+"""
+
+from typing import Any, TypeVar
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numpy.typing import NDArray
+
+from miners.runtime.arrays import Words
+from miners.runtime.intrinsics import compiled_as, element_address
+
+LANES = 64
+
+Cells = NDArray[np.int32] | NDArray[np.uint32]  # counts, which combine by adding, or masks, which combine by AND
+Array = TypeVar("Array", bound=NDArray[Any])
+
+_I32, _I64 = ir.IntType(32), ir.IntType(64)
+_VECTOR = ir.VectorType(_I32, LANES)
+
+
+def _build_window(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    array = context.make_array(signature.args[0])(context, builder, args[0])
+    start, length = args[1:]
+    if context.enable_boundscheck:
+        for end in (start, builder.add(start, length)):
+            cgutils.do_boundscheck(context, builder, end, builder.add(array.nitems, _I64(1)))
+    array.data, array.nitems, array.shape = (
+        builder.gep(array.data, [start]),
+        length,
+        cgutils.pack_array(builder, [length]),
+    )
+    if context.enable_nrt:
+        context.nrt.incref(builder, signature.return_type, array._getvalue())
+    return array._getvalue()
+
+
+@compiled_as(lambda array, start, length: array(array, types.int64, types.int64), _build_window)
+def window(array: Array, start: int, length: int) -> Array:
+    """`array[start:start + length]`, which must lie inside it. A slice is clipped, and that takes a dozen steps."""
+    if not 0 <= start <= start + length <= len(array):
+        raise IndexError("a window lies outside its array")
+    return array[int(start) : int(start + length)]  # type: ignore[return-value]
+
+
+def _lanes_at(context: Any, builder: Any, kind: Any, array: Any, start: Any) -> Any:
+    if context.enable_boundscheck:
+        length = context.make_array(kind)(context, builder, array).nitems
+        cgutils.do_boundscheck(context, builder, builder.add(start, _I64(LANES - 1)), length)
+    return element_address(context, builder, kind, array, start, _VECTOR)
+
+
+def _shuffle(builder: Any, one: Any, other: Any, lanes: list[int]) -> Any:
+    return builder.shuffle_vector(one, other, ir.VectorType(_I32, len(lanes))(lanes))
+
+
+def _repeated(builder: Any, number: Any) -> Any:
+    first = builder.insert_element(_VECTOR(ir.Undefined), builder.trunc(number, _I32), _I32(0))
+    return _shuffle(builder, first, first, [0] * LANES)
+
+
+def _combine(builder: Any, kind: Any, one: Any, other: Any) -> Any:
+    return builder.add(one, other) if kind.dtype.signed else builder.and_(one, other)
+
+
+def _build_transpose_word(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    bits, first, stride, n_sets, masks = args
+    own_bits, rows = _VECTOR([1 << lane % 32 for lane in range(LANES)]), cgutils.alloca_once(builder, _VECTOR)
+    builder.store(_VECTOR(None), rows)
+    with cgutils.for_range(builder, n_sets) as loop:
+        position = builder.add(first, builder.mul(loop.index, stride))
+        word = builder.load(element_address(context, builder, signature.args[0], bits, position, _I64))
+        low, high = _repeated(builder, word), _repeated(builder, builder.lshr(word, _I64(32)))
+        halves = _shuffle(builder, low, high, [lane + LANES * (lane >= 32) for lane in range(LANES)])
+        is_held = builder.icmp_unsigned("!=", builder.and_(halves, own_bits), _VECTOR(None))
+        before = builder.load(rows)
+        after = builder.or_(before, _repeated(builder, builder.shl(_I64(1), loop.index)))
+        builder.store(builder.select(is_held, after, before), rows)
+    builder.store(builder.load(rows), _lanes_at(context, builder, signature.args[4], masks, _I64(0)), align=4)
+    return context.get_dummy_value()
+
+
+@compiled_as(lambda bits, first, stride, n, masks: types.void(bits, *[types.int64] * 3, masks), _build_transpose_word)
+def transpose_word(bits: Words, first: int, stride: int, n_sets: int, masks: NDArray[np.uint32]) -> None:
+    """Make bit i of `masks[r]` bit r of `bits[first + i * stride]`, for at most 32 values of i.
+
+    >>> masks = np.empty(LANES, np.uint32)
+    >>> transpose_word(np.array([0b011, 0b110], np.uint64), 0, 1, 2, masks)
+    >>> masks[:4].tolist()
+    [1, 3, 2, 0]
+    """
+    sets = np.arange(n_sets, dtype=np.uint64)[:, None]
+    held = bits[first + stride * sets.astype(np.int64)] >> np.arange(LANES, dtype=np.uint64) & 1
+    masks[:LANES] = (held << sets).sum(axis=0)
+
+
+def _build_combine_blocks(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    target, source = (_lanes_at(context, builder, signature.args[0], args[0], start) for start in args[1:])
+    both = _combine(builder, signature.args[0], builder.load(target, align=4), builder.load(source, align=4))
+    builder.store(both, target, align=4)
+    return context.get_dummy_value()
+
+
+@compiled_as(lambda cells, target, source: types.void(cells, types.int64, types.int64), _build_combine_blocks)
+def combine_blocks(cells: Cells, target: int, source: int) -> None:
+    """Combine the 64 cells from `source` on into those from `target` on."""
+    block, combine = cells[target : target + LANES], np.add if cells.dtype == np.int32 else np.bitwise_and
+    combine(block, cells[source : source + LANES], out=block)
+
+
+def _build_combine_supersets(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    address = _lanes_at(context, builder, signature.args[0], *args)
+    block, neutral = builder.load(address, align=4), _VECTOR([0 if signature.args[0].dtype.signed else -1] * LANES)
+    for bit in (1, 2, 4, 8, 16, 32):
+        partners = [LANES + lane if lane & bit else lane | bit for lane in range(LANES)]
+        block = _combine(builder, signature.args[0], block, _shuffle(builder, block, neutral, partners))
+    builder.store(block, address, align=4)
+    return context.get_dummy_value()
+
+
+@compiled_as(lambda cells, start: types.void(cells, types.int64), _build_combine_supersets)
+def combine_supersets(cells: Cells, start: int) -> None:
+    """Among the 64 cells from `start` on, combine into each those whose position has all the bits of its own."""
+    for bit in (1, 2, 4, 8, 16, 32):
+        halves = cells[start : start + LANES].reshape(-1, 2, bit)
+        (np.add if cells.dtype == np.int32 else np.bitwise_and)(halves[:, 0], halves[:, 1], out=halves[:, 0])
+
+
+def _build_reaching(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    cells, start, least, step = args
+    block = builder.load(_lanes_at(context, builder, signature.args[0], cells, start), align=4)
+    bounds = builder.add(_repeated(builder, least), builder.mul(_repeated(builder, step), _VECTOR(list(range(LANES)))))
+    return builder.bitcast(builder.icmp_unsigned(">=", block, bounds), _I64)
+
+
+@compiled_as(lambda cells, start, least, step: types.uint64(cells, *[types.int64] * 3), _build_reaching)
+def reaching(cells: Cells, start: int, least: int, step: int) -> np.uint64:
+    """A word whose bit i says that `cells[start + i] >= least + i * step`."""
+    reached = cells[start : start + LANES] >= int(least) + step * np.arange(LANES)
+    return np.uint64(np.packbits(reached, bitorder="little").view(np.uint64)[0])
