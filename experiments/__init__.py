@@ -1,13 +1,14 @@
 """What is run from a shell.
 
-harness/     measures and checks algorithms in worker processes, and saves the rows
-report/      plots, tables and pages
-comparison/  `miners compare`
-papers/      `miners reproduce`
-speed/       `miners speed`
-redraw       `miners plot`
-cluster      connecting to Dask
-cli/         the command line
+cli/       the command line
+comparing  `miners compare`
+redraw     `miners plot`
+papers/    `miners reproduce`: its studies, claims and report
+speed/     `miners speed`: its study and page
+report/    from saved rows to plots, tables and pages
+study/     what to measure, what is still missing, and the statistics
+harness/   how one run is timed and checked, in a worker process
+cluster    connecting to Dask
 """
 
 from typing import TYPE_CHECKING
@@ -15,16 +16,18 @@ from typing import TYPE_CHECKING
 from miners.runtime.lazy import lazy_exports
 
 if TYPE_CHECKING:
-    from miners.experiments.comparison.run import compare as compare
+    from miners.experiments.comparing import compare as compare
     from miners.experiments.harness.checking import DisagreementError as DisagreementError
-    from miners.experiments.harness.store import load as load
     from miners.experiments.papers.run import reproduce as reproduce
     from miners.experiments.redraw import plot as plot
+    from miners.experiments.study.regressions import diff as diff
+    from miners.experiments.study.store import load as load
 
 _MODULES = {
     "DisagreementError": "miners.experiments.harness.checking",
-    "compare": "miners.experiments.comparison.run",
-    "load": "miners.experiments.harness.store",
+    "compare": "miners.experiments.comparing",
+    "diff": "miners.experiments.study.regressions",
+    "load": "miners.experiments.study.store",
     "plot": "miners.experiments.redraw",
     "reproduce": "miners.experiments.papers.run",
 }

@@ -6,15 +6,15 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from miners.errors import InputError
-from miners.experiments.harness import load
 from miners.experiments.report.plots import FORMATS
+from miners.experiments.study import folders, load
 
-# Each takes (measurements, folder, formats). An experiment that is not listed belongs to the papers.
+# By the rows' `report`. Each takes (measurements, folder, formats), and is given an empty folder.
 _WRITERS = {
-    "compare": "miners.experiments.comparison.report:write_report",
-    "speed": "miners.experiments.speed.report:write_report",
+    "compare": "miners.experiments.report.comparison:write_report",
+    "speed": "miners.experiments.speed.page:write_page",
+    "reproduce": "miners.experiments.papers.report:write_report",
 }
-_PAPERS_WRITER = "miners.experiments.papers.report:write_report"
 
 
 def plot(folder: str | os.PathLike[str], formats: str | Iterable[str] = ("png", "pdf")) -> None:
@@ -22,7 +22,8 @@ def plot(folder: str | os.PathLike[str], formats: str | Iterable[str] = ("png", 
     extensions = [name.strip().lower() for name in (formats.split(",") if isinstance(formats, str) else formats)]
     if unknown := [name for name in extensions if name not in FORMATS]:
         raise InputError(f"cannot draw as {unknown[0]!r}: the formats are {', '.join(FORMATS)}")
-    measurements = load(folder)
-    writers = measurements["experiment"].map(lambda name: _WRITERS.get(name.partition("/")[0], _PAPERS_WRITER))
-    for writer, rows in measurements.groupby(writers):
-        pkgutil.resolve_name(str(writer))(rows, Path(folder).expanduser(), extensions)
+    measurements, place = load(folder), Path(folder).expanduser()
+    drawn_before = [Path(name).suffix[1:] for name in folders.written_files(place)]  # none may be left out of date
+    with folders.publishing(place) as drafts:
+        for report, rows in measurements.groupby("report"):
+            pkgutil.resolve_name(_WRITERS[str(report)])(rows, drafts, [*{*extensions, *drawn_before} & {*FORMATS}])

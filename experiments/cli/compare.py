@@ -1,4 +1,4 @@
-"""The commands that measure: `compare`, `plot`, `algorithms` and `speed`."""
+"""The commands that measure: `compare`, `study`, `plot`, `algorithms` and `speed`."""
 
 import contextlib
 import dataclasses
@@ -11,7 +11,7 @@ from typer import Argument, Option
 
 from miners.core.display import printable
 from miners.errors import InputError
-from miners.experiments.cli.options import Data, MaxLen, OptionGroup, Reading, Seed, in_panel, with_options
+from miners.experiments.cli.options import FileOptions, OptionGroup, in_panel, with_options
 from miners.experiments.cli.terminal import note, print_rows
 
 if TYPE_CHECKING:
@@ -19,9 +19,9 @@ if TYPE_CHECKING:
     from distributed import Client
 
 Scheduler = Annotated[str | None, Option(help="Spread the points over a Dask cluster: its address, or local.")]
-TimeCap = Annotated[float, Option(help="The most seconds for one run.")]
+TimeCap = Annotated[float | None, Option(help="The most seconds for one run.", show_default="the study's, or 30")]
 
-_sweep, _measuring = in_panel("Sweep (one may have several values, separated by commas)"), in_panel("Measuring")
+_sweep, _measuring = in_panel("Grid (each may have several values, separated by commas)"), in_panel("Measuring")
 
 
 @dataclasses.dataclass
@@ -30,6 +30,9 @@ class Sweeping(OptionGroup):
     min_counts: Annotated[str | None, _sweep("Minimum counts, instead of supports.")] = None
     rows: Annotated[str | None, _sweep("Use only so many of the first rows.")] = None
     threads: Annotated[str | None, _sweep("Threads for every algorithm.", show_default="all cores")] = None
+    seeds: Annotated[str | None, _sweep("Seeds of generated data.", "--seeds", "--seed", show_default="0")] = None
+    max_len: Annotated[str | None, _sweep("The most items in an itemset or rule.")] = None
+    min_confidence: Annotated[str | None, _sweep("Time rules, of this confidence.", show_default="0.8")] = None
     quest: Annotated[list[str] | None, _sweep("A parameter of generated data: T=5,10,20.")] = None
 
     def keywords(self) -> dict[str, Any]:
@@ -42,53 +45,68 @@ class Sweeping(OptionGroup):
 @dataclasses.dataclass
 class Measuring(OptionGroup):
     task: Annotated[str | None, _measuring("What is timed: itemsets or rules.", show_default="itemsets")] = None
-    min_confidence: Annotated[float | None, _measuring("Time rules, of this confidence.", show_default="0.8")] = None
+    baseline: Annotated[str | None, _measuring("Speed-ups are over this algorithm.", show_default="the first")] = None
+    x: Annotated[str | None, _measuring("The x axis: supports, rows, threads, seeds, data, ...")] = None
     start: Annotated[str | None, _measuring("Our miners' input: encoded, baskets, onehot or sparse.")] = None
     memory_cap: Annotated[str | None, _measuring("The most memory for a run.", show_default="half the free")] = None
-    repeats: Annotated[int | None, _measuring("Runs of each point.", show_default="up to 5, in 2 s")] = None
+    repeats: Annotated[int | None, _measuring("Runs of each point.", show_default="3 to 10, in 3 s")] = None
     stop_at_cap: Annotated[bool, _measuring("End a curve at its first capped point.", "--stop-at-cap")] = False
+    fresh: Annotated[bool, _measuring("Measure all of a study file's points again.", "--fresh")] = False
 
 
-@with_options(sweeping=Sweeping, measuring=Measuring, reading=Reading)
+@with_options(sweeping=Sweeping, measuring=Measuring, reading=FileOptions)
 def compare(
-    data: Data,
+    data: Annotated[
+        list[str],
+        Argument(metavar="DATA...", help="A study file (.toml); or files, catalogue names and QUEST names."),
+    ],
     sweeping: Sweeping,
     measuring: Measuring,
-    reading: Reading,
+    reading: FileOptions,
     algorithms: Annotated[
-        str, Option(help="Names from `miners algorithms`, module:function or fimi:command, separated by commas.")
-    ] = "mine,apriori,fpgrowth,tfp",
+        str | None,
+        Option(
+            help="Names from `miners algorithms`, file.py:function or fimi:command, separated by commas.",
+            show_default="mine,apriori,fpgrowth,tfp",
+        ),
+    ] = None,
     out: Annotated[Path, Option("--out", "-o", help="The folder for measurements and report.")] = Path("comparison"),
-    max_len: MaxLen = None,
-    time_cap: TimeCap = 30,
-    seed: Seed = 0,
+    time_cap: TimeCap = None,
     scheduler: Scheduler = None,
 ) -> None:
     """Time algorithms on any data, check that their answers agree, and write plots, tables and a report."""
     from miners import experiments
-    from miners.experiments.comparison.report import pivot, remarks, setting, verdict
-    from miners.experiments.harness.folders import EARLIER
+    from miners.experiments.report.comparison import remarks, setting, verdict
+    from miners.experiments.report.summaries import values
 
     keywords = sweeping.keywords() | measuring.keywords() | reading.keywords()
-    earlier = out.expanduser() / EARLIER
-    already_aside = set(earlier.glob("*"))
 
     def summarize(measurements: "pd.DataFrame") -> None:
-        note(setting(measurements))
-        print_table(pivot(measurements, "seconds").rename(columns={"Algorithm": "Seconds"}))
+        for _, rows in measurements.groupby("experiment", sort=False):
+            note(setting(rows))
+            print_table(values(rows, "seconds").rename(columns={"Algorithm": "Seconds"}))
         for line in remarks(measurements):
             note(line)
-        for folder in set(earlier.glob("*")) - already_aside:
-            note(f"The folder's earlier results are now in {folder}")
-        print(f"{verdict(measurements)} The report is {printable(str(out / 'report.html'))}")
+        page = "README.md" if measurements["report"].iloc[0] == "speed" else "report.html"
+        print(f"{verdict(measurements)} The report is {printable(str(out / page))}")
 
-    with connected(scheduler) as client, showing_disagreements(summarize):
+    with connected(scheduler) as client, showing_disagreements(summarize), noting_set_aside(out):
         measurements = experiments.compare(
-            data, algorithms, out=out, max_len=max_len, time_cap=time_cap, seed=seed, client=client, **keywords
+            data, algorithms, out=out, time_cap=time_cap, client=client, announce=note, **keywords
         )
     summarize(measurements)
     if (measurements["status"] != "ok").all():
         raise typer.Exit(1)
+
+
+def study(
+    name: Annotated[str | None, Argument(help="A part of `reproduce`, or speed.", show_default="list them")] = None,
+) -> None:
+    """Print one of the study files behind `reproduce` and `speed`, to copy, change and give to `compare`."""
+    files = {file.stem: file for file in sorted(Path(__file__).parents[1].rglob("*.toml"))}
+    if name is not None and name not in files:
+        raise InputError(f"there is no study {name!r}; choose from {', '.join(files)}")
+    print("\n".join(files) if name is None else files[name].read_text("utf-8").rstrip())
 
 
 def plot(
@@ -100,7 +118,8 @@ def plot(
     """Redraw the plots, tables and report in a folder from its saved measurements."""
     from miners import experiments
 
-    experiments.plot(folder, formats)
+    with noting_set_aside(folder):
+        experiments.plot(folder, formats)
     print(f"Redrew {printable(str(folder))}")
 
 
@@ -120,6 +139,7 @@ def algorithms() -> None:
     print_table(pd.DataFrame(rows, columns=["Name", "What it is", "Defaults"]))
     print(f"\nGroups: {', '.join(GROUPS)}. Options follow a name: tfp-3:common=12.")
     print("Your own: package.module:function, file.py:function, or 'fimi:COMMAND' for a program.")
+    print("If yours answers the question of one of ours, say so: my.py:rare:like=inverse:max_support=0.1.")
     if not all(peer.is_installed for peer in PEERS.values()):
         print(f"To install the peers: {HOW_TO_INSTALL}")
 
@@ -128,23 +148,37 @@ def speed(
     parts: Annotated[list[str] | None, Argument(help="Only these parts; the others keep their saved figures.")] = None,
     out: Annotated[Path, Option("--out", "-o", help="The folder for measurements, page and chart.")] = Path("speed"),
     data: Annotated[list[str] | None, Option(help="Only the workloads on this data set. Repeatable.")] = None,
-    time_cap: TimeCap = 5,
+    time_cap: Annotated[float | None, Option(help="The most seconds for one run.", show_default="each part's")] = None,
 ) -> None:
     """Time our miners beside the peers, and write the side-by-side tables and their chart."""
-    from miners.experiments.speed.report import targets
-    from miners.experiments.speed.run import measure_speed
+    from miners.experiments.speed import measure_speed, page
 
-    with showing_disagreements():
-        print_table(targets(measure_speed(out, parts or [], data or [], time_cap)))
-    print(f"The page is {printable(str(out / 'README.md'))}")
+    with showing_disagreements(), noting_set_aside(out):
+        print_table(page.targets(measure_speed(out, parts or [], data or [], time_cap, announce=note)))
+    print(f"The page is {printable(str(out / page.PAGE))}")
 
 
 @contextlib.contextmanager
 def connected(scheduler: str | None) -> Iterator["Client | None"]:
     from miners.experiments.cluster import connect
+    from miners.experiments.harness.machines import require_supported_system
 
+    require_supported_system()
     with connect(scheduler) if scheduler else contextlib.nullcontext() as client:
         yield client
+
+
+@contextlib.contextmanager
+def noting_set_aside(folder: Path) -> Iterator[None]:
+    from miners.experiments.study.folders import EARLIER
+
+    earlier = folder.expanduser() / EARLIER
+    before = set(earlier.glob("*"))
+    try:
+        yield
+    finally:
+        for each in sorted(set(earlier.glob("*")) - before):
+            note(f"The folder's earlier results are now in {each}")
 
 
 @contextlib.contextmanager
@@ -174,5 +208,5 @@ def _numbers(option: str, text: str) -> list[float]:
     try:
         return [int(piece) if piece.strip().isdigit() else float(piece) for piece in text.split(",")]
     except ValueError:
-        example = {"supports": "0.1,0.05", "quest": "T=5,10,20"}.get(option, "1,2,4")
+        example = {"supports": "0.1,0.05", "min_confidence": "0.8,0.9", "quest": "T=5,10,20"}.get(option, "1,2,4")
         raise InputError(f"--{option.replace('_', '-')} takes numbers, as in {example}, not {text!r}") from None

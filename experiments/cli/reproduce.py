@@ -7,7 +7,7 @@ import typer
 from typer import Argument, Option
 
 from miners.core.display import printable
-from miners.experiments.cli.compare import Scheduler, connected, print_table, showing_disagreements
+from miners.experiments.cli.compare import Scheduler, connected, noting_set_aside, print_table, showing_disagreements
 from miners.experiments.cli.options import Seed
 from miners.experiments.cli.terminal import note
 
@@ -37,7 +37,7 @@ def reproduce(
     from miners import experiments
     from miners.experiments.papers.report import failures
 
-    with connected(scheduler) as client, showing_disagreements():
+    with connected(scheduler) as client, showing_disagreements(), noting_set_aside(out or Path("results")):
         done = experiments.reproduce(
             parts or [], out=out, quick=quick, strict=strict, seed=seed, time_cap=time_cap, client=client
         )

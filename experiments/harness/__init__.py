@@ -1,27 +1,23 @@
-"""Measuring algorithms: describe `Job`s, string them into `Curve`s, `measure` them, and `load` the rows again.
+"""How one `Job` is run, timed and checked. Each contender runs in a worker process of its own.
 
 In the calling process:
     jobs         what is measured, and the limits
-    running      `measure`: hands each point to a station, has it checked, and saves it
-    stations     this machine, or the workers of a Dask cluster
-    worker       starts the worker process, and holds it to its caps
+    machines     this machine, or the workers of a Dask cluster
+    workers      starts the worker processes, holds them to their caps, and ends those that are not needed
     checking     compares each answer with the reference
-    store        the journal and the saved rows
-    folders      care for what an output folder already holds
-    fingerprint  the code, libraries and machine
-In the worker process:
-    serving      the loop that answers requests
-    timing       warm-up, clock and repeats
+    fingerprint  the libraries and the machine
+In the worker processes:
+    serving      the fork server, and the loop that answers requests
+    timing       warm-up and clock
     resident     peak memory
-    differences  how a wrong answer differs
+    oracle       the reference: what each kind of algorithm should return
+    differences  how two answers differ and overlap
 In both:
     contenders/  all that can be run, behind one interface
+    sources      the code that a contender runs
     endings      the messages of runs that gave no answer
 """
 
-from miners.experiments.harness.checking import DisagreementError, require_agreement
-from miners.experiments.harness.jobs import Curve, Dataset, Job, Limits
-from miners.experiments.harness.running import measure
-from miners.experiments.harness.store import load
+from miners.experiments.harness.jobs import Dataset, Job, Limits
 
-__all__ = ["Curve", "Dataset", "DisagreementError", "Job", "Limits", "load", "measure", "require_agreement"]
+__all__ = ["Dataset", "Job", "Limits"]

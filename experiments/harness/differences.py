@@ -1,4 +1,4 @@
-"""Showing how an answer differs from the expected one."""
+"""Showing how an answer differs from another."""
 
 from typing import Any
 
@@ -37,6 +37,11 @@ def describe_difference(answer: Itemsets | Rules, expected: Itemsets | Rules, *,
     return "\n".join(lines)
 
 
+def keys_of(result: Itemsets | Rules) -> "pd.Index[int]":
+    """A hash for each itemset or rule, by which two results can be intersected."""
+    return _Keyed(result).keys
+
+
 class _Keyed:
     """A result whose rows are known by a hash of their labels, so that two results can be joined."""
 
@@ -46,7 +51,7 @@ class _Keyed:
         self._labels = np.array([str(label) for label in result.labels], object)
         self._sides = [table[name].combine_chunks() for name in names]
         hashes = [self._hashes(side) * np.uint64(2 * at + 1) for at, side in enumerate(self._sides)]
-        self.keys = pd.Index(np.sum(hashes, axis=0))
+        self.keys: pd.Index[int] = pd.Index(np.sum(hashes, axis=0))
         self.counts = np.column_stack([table[name].to_numpy() for name in _COUNTS if name in table.column_names])
 
     def _hashes(self, side: pa.Array) -> Words:

@@ -3,32 +3,31 @@
 import signal
 import traceback
 from pathlib import Path
-from typing import Any
 
 from miners.core.display import printable
 from miners.errors import MinersError
-from miners.experiments.harness.jobs import Limits, Status
+from miners.experiments.harness.jobs import Limits, Row, Status
 from miners.runtime.memory import format_bytes
 
 _LONGEST_MESSAGE = 500
 
 
-def timed_out(limits: Limits) -> dict[str, Any]:
+def timed_out(limits: Limits) -> Row:
     return {"status": Status.TIMED_OUT, "message": f"passed the time cap of {limits.time_cap:g} s"}
 
 
-def out_of_memory(limits: Limits) -> dict[str, Any]:
+def out_of_memory(limits: Limits) -> Row:
     cap = format_bytes(limits.memory_cap or 0)
     return {"status": Status.OUT_OF_MEMORY, "message": f"passed the memory cap of {cap}"}
 
 
-def raised(error: Exception) -> dict[str, Any]:
+def raised(error: BaseException) -> Row:
     """An error that is not one of our own refusals comes with its kind and its place, as no traceback is kept."""
     status = Status.OUT_OF_MEMORY if isinstance(error, MemoryError) else Status.FAILED
     message = _one_line(str(error))
     if not isinstance(error, MinersError):
-        frame = traceback.extract_tb(error.__traceback__)[-1]
-        message = f"{type(error).__name__}: {message} ({printable(Path(frame.filename).name)}, line {frame.lineno})"
+        place = traceback.extract_tb(error.__traceback__)[-1]
+        message = f"{type(error).__name__}: {message} ({printable(Path(place.filename).name)}, line {place.lineno})"
     return {"status": status, "message": message}
 
 

@@ -5,11 +5,17 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Any
+from pathlib import Path
+from typing import Any, Literal
 
 from miners.core.transactions import Transactions
 from miners.errors import InputError
+from miners.thresholds import whole
 
+Row = dict[str, Any]  # a measurement, or some of its columns
+Spec = str | Callable[..., Any]  # a function, or a name for one
+
+FEWEST_REPEATS, MOST_REPEATS = 3, 10
 THRESHOLDS = ("support", "min_count")  # the swept values whose work grows as they fall
 
 
@@ -21,6 +27,7 @@ class Form(StrEnum):
     ONEHOT = "onehot"
     SPARSE = "sparse"
     FILE = "file"
+    PREPARED = "prepared"  # whatever the job's `setup` makes
 
 
 class Status(StrEnum):
@@ -28,6 +35,7 @@ class Status(StrEnum):
     TIMED_OUT = "timed out"
     OUT_OF_MEMORY = "out of memory"
     FAILED = "failed"
+    SKIPPED = "skipped"  # not run, as the points before it show that it would pass the time cap
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,10 +43,32 @@ class Dataset:
     name: str
     transactions: Transactions
     seed: int | None = None
+    truth: Any = None  # what was planted in it, for a job's `score`
 
     @functools.cached_property
     def digest(self) -> str:
         return self.transactions.digest()
+
+
+@dataclass(frozen=True)
+class Limits:
+    time_cap: float = 30  # seconds for one run
+    memory_cap: int | None = None  # bytes for the whole worker process; by default half of what is free
+    repeats: int | None = None  # by default, from FEWEST_REPEATS to MOST_REPEATS: as many as fit in `repeat_seconds`
+    repeat_seconds: float = 3
+    pin_cores: bool = True  # hold a run to as many cores as it has threads
+
+    def __post_init__(self) -> None:
+        if not 0 < self.time_cap < math.inf:
+            raise InputError(f"time_cap must be a positive number of seconds, not {self.time_cap}")
+        if self.repeats is not None:
+            whole(self.repeats, "repeats")
+
+    def wants_another(self, runs: Sequence[float]) -> bool:
+        """Whether a point whose runs took these times is run again."""
+        if len(runs) < (self.repeats or FEWEST_REPEATS):
+            return True
+        return not self.repeats and len(runs) < MOST_REPEATS and sum(runs) + min(runs) <= self.repeat_seconds
 
 
 @dataclass(frozen=True)
@@ -50,40 +80,19 @@ class Job:
     the named numbers that `score` makes of the result, outside the clock.
     """
 
-    algorithm: str | Callable[..., Any]  # as `contenders.resolve` takes it
+    algorithm: Spec  # as `contenders.resolve` takes it
     data: Dataset
     min_count: int
     options: Mapping[str, Any] = field(default_factory=dict)  # keywords for the algorithm, such as max_len
     threads: int | None = None
-    start: Form = Form.ENCODED  # where our miners start; from any other form, they end with `to_frame()`
+    start: Form = Form.ENCODED  # for whatever takes `Transactions`; from another form it ends with `to_frame()`
     rules: Mapping[str, Any] | None = None
     rule_counts: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
-    score: Callable[[Any], Mapping[str, float]] | None = None
-    time_cap: float | None = None  # in place of the run's
-    checked: bool = True  # False for a function of one's own that answers another question; it may return anything
-
-
-@dataclass(frozen=True)
-class Curve:
-    """One line of a figure, or one row of a table: jobs, each with its value on the swept axis."""
-
-    experiment: str
-    label: str
-    points: Sequence[tuple[float | str, Job]]
-    swept: str = "support"
-    stop_at_cap: bool = False  # leave out the points after the first that passes a cap
-
-
-@dataclass(frozen=True)
-class Limits:
-    time_cap: float = 30  # seconds for one run
-    memory_cap: int | None = None  # bytes for the whole worker process; by default half of what is free
-    repeats: int = 5  # the most runs of a point
-    repeat_seconds: float = 2  # a point is run again only while that fits in this time
-    pin_cores: bool = True  # hold a run to as many cores as it has threads
-
-    def __post_init__(self) -> None:
-        if not 0 < self.time_cap < math.inf:
-            raise InputError(f"time_cap must be a positive number of seconds, not {self.time_cap}")
-        if self.repeats < 1:
-            raise InputError(f"repeats must be at least 1, not {self.repeats}")
+    score: Spec | None = None
+    score_options: Mapping[str, Any] = field(default_factory=dict)
+    check: Literal["answer", "size", "none"] = "answer"  # with "none", a function may return anything
+    limits: Limits = Limits()
+    setup: Spec | None = None  # makes a function's input from the data, outside the clock
+    warm_up: bool = True
+    environment: Mapping[str, str] = field(default_factory=dict)  # variables for its process
+    folder: Path | None = None  # in which it runs, and from which its paths count

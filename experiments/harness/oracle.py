@@ -14,6 +14,7 @@ import numpy as np
 import miners
 from miners.algorithms import Family
 from miners.core.itemsets import Itemsets
+from miners.core.set_table import random_keys
 from miners.core.transactions import Transactions
 from miners.rules.result import Rules
 from miners.runtime.arrays import Bools, Int64s, Ints
@@ -73,7 +74,7 @@ _ITEM_LIMITS: dict[Family, Callable[[Question], int]] = {
 
 def _extensions(sets: Itemsets) -> Iterator[tuple[Int64s, Int64s]]:
     """Pairs of row numbers: each set, and each frequent set with one more item."""
-    item_hashes = np.random.default_rng(0).integers(2**64, size=len(sets.labels), dtype=np.uint64)
+    item_hashes = random_keys(len(sets.labels))
     starts = np.concatenate([[0], np.cumsum(sets.sizes)])
     for length in range(1, len(sets.sizes)):
         shorter = item_hashes[sets.level(length)[0]].sum(axis=1)

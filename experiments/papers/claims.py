@@ -59,8 +59,7 @@ def section(saved: Saved) -> list[Block]:
 PART = Part(
     "claims",
     "The claims in detail",
-    {tfp_claims.ORDERING: tfp_claims.ordering_curves, tfp_claims.TREES: tfp_claims.tree_curves},
+    {tfp_claims.ORDERING: {}, tfp_claims.TREES: tfp_claims.QUICK_TREES},
     section,
-    needs={tfp_claims.ORDERING: [tfp_claims.ORDERING_DATA]},
     draws_on=["table1", "table2", "figure3", "figure4", "figure5"],
 )

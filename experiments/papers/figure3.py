@@ -1,13 +1,8 @@
 """Figure 3 of Coenen and Leng: Apriori, FP-growth and Apriori-TFP."""
 
-from miners.experiments.harness import Curve
 from miners.experiments.papers import figures
-from miners.experiments.papers.part import Part, Saved, Setting
+from miners.experiments.papers.part import Part, Saved
 from miners.experiments.report.model import Block
-
-
-def curves(setting: Setting) -> list[Curve]:
-    return figures.sweep(setting, "figure3", figures.TWENTY_COMMON, ["A", "F", "T"])
 
 
 def section(saved: Saved) -> list[Block]:
@@ -15,4 +10,4 @@ def section(saved: Saved) -> list[Block]:
     return figures.show(saved, "figure3", caption, log_y=True)
 
 
-PART = Part("figure3", "Figure 3", {"figure3": curves}, section)
+PART = Part("figure3", "Figure 3", {"figure3": figures.QUICK}, section)

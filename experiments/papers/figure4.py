@@ -1,13 +1,8 @@
 """Figure 4 of Coenen and Leng: the three methods for very frequent items."""
 
-from miners.experiments.harness import Curve
 from miners.experiments.papers import figures
-from miners.experiments.papers.part import Part, Saved, Setting
+from miners.experiments.papers.part import Part, Saved
 from miners.experiments.report.model import Block
-
-
-def curves(setting: Setting) -> list[Curve]:
-    return figures.sweep(setting, "figure4", figures.TWENTY_COMMON, ["F", "T", "1", "2", "3"])
 
 
 def section(saved: Saved) -> list[Block]:
@@ -18,4 +13,4 @@ def section(saved: Saved) -> list[Block]:
     return figures.show(saved, "figure4", caption)
 
 
-PART = Part("figure4", "Figure 4", {"figure4": curves}, section)
+PART = Part("figure4", "Figure 4", {"figure4": figures.QUICK}, section)

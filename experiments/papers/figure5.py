@@ -1,13 +1,8 @@
 """Figure 5 of Coenen and Leng: more very frequent items than can be counted exhaustively."""
 
-from miners.experiments.harness import Curve
 from miners.experiments.papers import figures
-from miners.experiments.papers.part import Part, Saved, Setting
+from miners.experiments.papers.part import Part, Saved
 from miners.experiments.report.model import Block
-
-
-def curves(setting: Setting) -> list[Curve]:
-    return figures.sweep(setting, "figure5", figures.FORTY_COMMON, ["T", "1", "2", "3", "4"])
 
 
 def section(saved: Saved) -> list[Block]:
@@ -18,4 +13,4 @@ def section(saved: Saved) -> list[Block]:
     return figures.show(saved, "figure5", caption)
 
 
-PART = Part("figure5", "Figure 5", {"figure5": curves}, section)
+PART = Part("figure5", "Figure 5", {"figure5": figures.QUICK}, section)

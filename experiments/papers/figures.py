@@ -1,55 +1,20 @@
-"""What Coenen and Leng's three figures share: the data, the supports, the curves and how they are drawn."""
+"""What Coenen and Leng's three figures share: how they are drawn."""
 
-from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import Any
 
 import pandas as pd
 
-from miners.experiments.harness import Curve, Job
 from miners.experiments.harness.jobs import Status
-from miners.experiments.papers.part import Saved, Setting
+from miners.experiments.papers.part import QUICK_RECORDS, Saved
 from miners.experiments.report import plots, tables
 from miners.experiments.report.model import Block, Table
-from miners.thresholds import minimum_count
 
-TWENTY_COMMON = "T10.I5.D250000.N20+T10.I5.D250000.N500"
-FORTY_COMMON = "T20.I10.D250000.N40+T10.I5.D250000.N500"
-
-SUPPORTS = [percent / 100 for percent in (20, 18, 16, 14, 12, 10, 8, 7, 6, 5, 4, 3, 2, 1)]
-QUICK_SUPPORTS = [percent / 100 for percent in (20, 10, 7, 5, 3, 2)]
-
-
-class Line(NamedTuple):
-    title: str
-    algorithm: str
-    options: dict[str, Any]
-
+QUICK = {"quest": {"D": QUICK_RECORDS}, "supports": [0.2, 0.1, 0.07, 0.05, 0.03, 0.02]}
 
 # By the paper's labels. The order gives each its colour.
-LINES = {
-    "T": Line("Apriori-TFP", "tfp", {}),
-    "F": Line("FP-growth", "fpgrowth", {}),
-    "1": Line("Method 1", "tfp-1", {"common": 20}),
-    "2": Line("Method 2", "tfp-2", {"common": 20}),
-    "3": Line("Method 3", "tfp-3", {"common": 20}),
-    "4": Line("Method 3, 40 common", "tfp-3", {"common": 40}),
-    "A": Line("Apriori", "apriori-hash-tree", {}),
-}
-_LEGEND = {label: f"{label}: {line.title}" for label, line in LINES.items()}
-
-
-def sweep(setting: Setting, experiment: str, quest_name: str, labels: Iterable[str]) -> list[Curve]:
-    data = setting.data(setting.sized(quest_name))
-    supports, n_rows = QUICK_SUPPORTS if setting.quick else SUPPORTS, len(data.transactions)
-
-    def curve(label: str) -> Curve:
-        _, algorithm, options = LINES[label]
-        points = [
-            (support, Job(algorithm, data, minimum_count(n_rows, support, None), options)) for support in supports
-        ]
-        return Curve(experiment, label, points, stop_at_cap=True)
-
-    return list(map(curve, labels))
+_TITLES = {"T": "Apriori-TFP", "F": "FP-growth", **{number: f"Method {number}" for number in "123"}}
+_TITLES |= {"4": "Method 3, 40 common", "A": "Apriori"}
+_LEGEND = {label: f"{label}: {title}" for label, title in _TITLES.items()}
 
 
 def show(saved: Saved, experiment: str, caption: str, log_y: bool = False) -> list[Block]:

@@ -1,36 +1,21 @@
 """What a script of the reproduction provides, and what it is given."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 from matplotlib.figure import Figure
 
-from miners import datasets
-from miners.experiments.harness import Curve, Dataset
 from miners.experiments.report import plots
 from miners.experiments.report.model import Block, Picture
 
 QUICK_RECORDS = 10_000
 
 
-@dataclass
-class Setting:
-    """The choices of one run, and its data, each set made once."""
-
-    quick: bool = False
-    seed: int = 0
-    _loaded: dict[str, Dataset] = field(default_factory=dict)
-
-    def sized(self, quest_name: str) -> str:
-        return datasets.vary_quest(quest_name, D=QUICK_RECORDS) if self.quick else quest_name
-
-    def data(self, name: str) -> Dataset:
-        if name not in self._loaded:
-            seed = self.seed if datasets.is_quest_name(name) else None
-            self._loaded[name] = Dataset(name, datasets.load(name, self.seed), seed)
-        return self._loaded[name]
+def study_file(part: str) -> Path:
+    return Path(__file__).with_name("studies") / f"{part}.toml"
 
 
 @dataclass(frozen=True)
@@ -50,13 +35,13 @@ class Saved:
 
 @dataclass(frozen=True)
 class Part:
-    """A section of the report. Its experiments are called `name` or `name/something`."""
+    """A section of the report. Its experiments are those of `studies/NAME.toml`."""
 
     name: str
     title: str
-    experiments: Mapping[str, Callable[[Setting], list[Curve]]]
+    experiments: Mapping[str, Mapping[str, Any]]  # by name, with the keys that a quick run overrides
     section: Callable[[Saved], list[Block]]  # also writes the part's own files
-    needs: Mapping[str, Sequence[str]] = field(default_factory=dict)  # catalogue names, by experiment
+    has_own_cap: bool = False  # a run's time cap is there to end curves, and a table needs every cell
     draws_on: Sequence[str] = ()  # other parts whose measurements it reads
 
 

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from miners.experiments.harness.jobs import Status
 from miners.experiments.papers import planted
 from miners.experiments.papers.part import Part, Saved, listed
-from miners.experiments.papers.planted import KINDS, METHODS
+from miners.experiments.papers.planted import KINDS, LIMITS
 from miners.experiments.report import plots
 from miners.experiments.report.model import Block, Bullets, Table, Text
 
@@ -60,7 +60,7 @@ def _misses(method: str, shares: "pd.Series[float]") -> str:
     missed = [f'"{kind}"' + f" ({1 - share:.0%} of them)" * (share > 0) for kind, share in shares.items() if share < 1]
     if not missed:
         return f"{method} finds every planted rule."
-    return f"{method} misses {listed(missed)}. {METHODS[method].limit}"
+    return f"{method} misses {listed(missed)}. {LIMITS[method]}"
 
 
 @matplotlib.style.context(plots.STYLE)
@@ -97,4 +97,4 @@ def _at_lowest_count(finished: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-PART = Part("planted", "Planted rare rules", {"planted": planted.curves}, section)
+PART = Part("planted", "Planted rare rules", {"planted": planted.QUICK}, section)

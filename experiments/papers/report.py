@@ -1,7 +1,6 @@
 """The reproduction's report, as README.md and report.html, made from a folder's measurements."""
 
 import dataclasses
-import json
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -13,7 +12,6 @@ from miners.experiments.papers import claims, figure3, figure4, figure5, planted
 from miners.experiments.papers.part import QUICK_RECORDS, Part, Saved, is_quick
 from miners.experiments.report.model import Block, Bullets, Heading, Report, Table, Text
 from miners.experiments.report.provenance import provenance
-from miners.experiments.report.tables import write_text
 
 PARTS = {
     script.PART.name: script.PART for script in (table1, table2, figure3, figure4, figure5, claims, planted_report)
@@ -35,17 +33,12 @@ class LastRun:
     measured: list[str]
     skipped: list[str]  # for want of their data
 
-    FILE = "last-run.json"
-
-    def save(self, folder: Path) -> None:
-        write_text(folder / self.FILE, json.dumps({"format": 1, **vars(self)}) + "\n")
-
     @classmethod
     def of(cls, saved: Saved) -> "LastRun":
-        if not (file := saved.folder / cls.FILE).exists():
-            return cls(list(saved.measurements["experiment"].unique()), [])
-        fields = json.loads(file.read_text(encoding="utf-8"))
-        return cls(fields["measured"], fields["skipped"])
+        rows = saved.measurements
+        latest = rows[rows["started"] == rows["started"].max()]
+        skipped = latest["skipped"].iloc[0] if len(latest) else None
+        return cls(list(latest["experiment"].unique()), skipped if isinstance(skipped, list) else [])
 
 
 def write_report(measurements: pd.DataFrame, folder: Path, formats: Iterable[str] = ("png", "pdf")) -> None:
@@ -111,6 +104,7 @@ def _labels(part: Part, saved: Saved, last_run: LastRun) -> list[Block]:
             labels.append(Text(text, lead="Skipped." if experiment in last_run.skipped else "Not measured."))
         else:
             run = rows.iloc[-1]
-            origin = f"Its results were measured on {run['date'][:10]}, by code {run['code']} on {run['machine']}."
+            code = run["package"] or run["code"]
+            origin = f"Its results were measured on {run['date'][:10]}, by code {code} on {run['machine']}."
             labels.append(Text(f"{text} {origin}", lead="From an earlier run."))
     return labels

@@ -5,34 +5,36 @@ import os
 import shlex
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 from tqdm import tqdm
 
 from miners import datasets
 from miners.errors import InputError
-from miners.experiments.harness import Limits, load, measure, require_agreement, store
+from miners.experiments.harness.checking import require_agreement
 from miners.experiments.harness.fingerprint import environment
-from miners.experiments.harness.folders import require_own_folder
-from miners.experiments.papers.part import Part, Setting, is_quick
-from miners.experiments.papers.report import PARTS, LastRun, write_report
+from miners.experiments.harness.machines import require_supported_system
+from miners.experiments.harness.sources import package_hash
+from miners.experiments.papers.part import Part, is_quick, study_file
+from miners.experiments.papers.report import PARTS, write_report
+from miners.experiments.study import measure, read_study, store
+from miners.experiments.study.data import Loader
+from miners.experiments.study.folders import publishing, require_own_folder
+from miners.experiments.study.grid import Experiment
 from miners.runtime import memory, progress
 
 if TYPE_CHECKING:
     from distributed import Client
 
+REPORT = "reproduce"
 MEMORY_CAP = 3_400_000_000  # for the worker, so that the whole run stays under 4 GB
-FULL_LIMITS = Limits(time_cap=30, repeats=5, repeat_seconds=2)
-QUICK_LIMITS = Limits(time_cap=1, repeats=3, repeat_seconds=0.1)
+FULL_KEYS = {"time_cap": 30, "repeat_seconds": 2}
+QUICK_KEYS = {"time_cap": 1, "repeat_seconds": 0.01}
 
-_FILES = [
-    "README.md",
-    "report.html",
-    "table1.csv",
-    "table2.csv",
-    *(f"figure{n}.{kind}" for n in "345" for kind in ("png", "pdf")),
-]
+_FIGURES = ["figure3", "figure4", "figure5", "planted-recall", "planted-false-discoveries", "planted-time"]
+_FILES = ["README.md", "report.html", "table1.csv", "table2.csv"]
+_FILES += [f"{name}.{kind}" for name in _FIGURES for kind in ("png", "pdf")]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -58,33 +60,42 @@ def reproduce(
     An experiment whose data cannot be fetched is skipped, unless `strict` is set or its table was named.
     Raises `DisagreementError`, after writing the report, if any answer is wrong.
     """
-    named, limits = _known(parts), QUICK_LIMITS if quick else FULL_LIMITS
-    cap = limits.time_cap if time_cap is None else time_cap
-    memory_cap = MEMORY_CAP if memory.budget() >= MEMORY_CAP else None  # a varying number would prevent resuming
-    limits = dataclasses.replace(limits, time_cap=cap, memory_cap=memory_cap)
-    folder = _folder(out, quick)
-    require_own_folder(folder, PARTS, _FILES)
+    require_supported_system()
+    named, folder = _known(parts), _folder(out, quick)
+    require_own_folder(folder, REPORT, _FILES)
     chosen = _with_their_sources(named, folder, quick) if named else list(PARTS.values())
+    memory_cap = MEMORY_CAP if memory.budget() >= MEMORY_CAP else None  # a varying number would prevent resuming
+    keys: dict[str, Any] = (QUICK_KEYS if quick else FULL_KEYS) | {"seeds": seed, "memory_cap": memory_cap}
+    keys |= {} if time_cap is None else {"time_cap": time_cap}
+    experiments = {name: experiment_of(part, name, quick, **keys) for part in chosen for name in part.experiments}
 
-    needs = {experiment: names for part in chosen for experiment, names in part.needs.items()}
+    needs = {
+        name: [data for data in each.data_names() if data in datasets.CATALOGUE] for name, each in experiments.items()
+    }
     errors = _unreachable(needs)
     for experiment, error in errors.items():
         if strict or experiment in named:
             raise error
 
-    setting = Setting(quick, seed)
-    makers = {name: make for part in chosen for name, make in part.experiments.items() if name not in errors}
-    bar = tqdm(makers.values(), "preparing data", leave=False, disable=not progress.is_shown())
-    curves = [curve for make in bar for curve in make(setting)]
+    loader, feasible = Loader(), [each for name, each in experiments.items() if name not in errors]
+    bar = tqdm(feasible, "preparing data", leave=False, disable=not progress.is_shown())
+    curves = [curve for experiment in bar for curve in experiment.curves(loader)]
+    curves = [dataclasses.replace(curve, columns={**curve.columns, "skipped": list(errors)}) for curve in curves]
     command = ["miners", "reproduce", *named, *["--quick"] * quick, *["--seed", str(seed)] * bool(seed)]
     command += [] if time_cap is None else ["--time-cap", f"{time_cap:g}"]
-    measurements = measure(curves, folder, limits, client=client, command=shlex.join(command))
+    measurements = measure(curves, folder, report=REPORT, command=shlex.join(command), client=client)
 
-    LastRun(list(makers), list(errors)).save(folder)
-    write_report(_saved_in(folder), folder)
+    with publishing(folder) as drafts:
+        write_report(_saved_in(folder), drafts)
     require_agreement(measurements)
     cause = next(map(str, errors.values()), "")
     return Reproduction(folder, measurements, {experiment: needs[experiment] for experiment in errors}, cause)
+
+
+def experiment_of(part: Part, name: str, quick: bool = False, **keys: Any) -> Experiment:
+    """An experiment of a part's study file, with a run's keys laid over it."""
+    keys |= {**(part.experiments[name] if quick else {}), **({"time_cap": None} if part.has_own_cap else {})}
+    return read_study(study_file(part.name), **keys).experiments[name]
 
 
 def _known(parts: Iterable[str]) -> list[str]:
@@ -96,10 +107,7 @@ def _known(parts: Iterable[str]) -> list[str]:
 
 def _saved_in(folder: Path) -> pd.DataFrame:
     """The reproduction's own measurements: the folder may hold a comparison's too."""
-    has_any = any(
-        (folder / name).exists() and (folder / name).stat().st_size for name in (store.FINISHED, store.UNFINISHED)
-    )
-    rows = load(folder) if has_any else store.to_frame([])
+    rows = store.to_frame(store.saved_rows(folder))
     return rows[rows["experiment"].isin([name for part in PARTS.values() for name in part.experiments])]
 
 
@@ -114,7 +122,7 @@ def _folder(out: str | os.PathLike[str] | None, quick: bool) -> Path:
 def _with_their_sources(named: list[str], folder: Path, quick: bool) -> list[Part]:
     """The named parts, and those that they draw on unless this code has measured them here, at this size."""
     rows, here = _saved_in(folder), environment()
-    is_current = (rows["code"] == here["code"]) & (rows["machine"] == here["machine"]) & (is_quick(rows) == quick)
+    is_current = (rows["package"] == package_hash()) & (rows["machine"] == here["machine"]) & (is_quick(rows) == quick)
     current = set(rows["experiment"][is_current]) if (folder / store.FINISHED).exists() else set()
     wanted = {*named, *(source for name in named for source in PARTS[name].draws_on if source not in current)}
     return [part for name, part in PARTS.items() if name in wanted]

@@ -5,13 +5,12 @@ import pandas as pd
 import miners
 from miners.core.itemsets import Itemsets
 from miners.core.transactions import Transactions
-from miners.experiments.harness import Curve, Job
 from miners.experiments.harness.jobs import Status
 from miners.experiments.papers import tables
-from miners.experiments.papers.part import Part, Saved, Setting
-from miners.experiments.papers.tables import DATASETS, MAX_SUPPORT, MIN_COUNT, RULE_FILTERS, TIME_CAP
+from miners.experiments.papers.part import Part, Saved
+from miners.experiments.papers.tables import DATASETS, MAX_SUPPORT, MIN_COUNT
 from miners.experiments.report.model import Block, Heading, Table, Text
-from miners.thresholds import count_limit, minimum_count
+from miners.thresholds import count_limit
 
 # The paper lowered Apriori's support until a run took 10,000 seconds. On the other sets it reached MIN_COUNT.
 LOWEST_SUPPORTS = {"flags": 0.11, "mushroom": 0.15, "soybean-large": 0.43}
@@ -19,30 +18,20 @@ LOWEST_SUPPORTS = {"flags": 0.11, "mushroom": 0.15, "soybean-large": 0.43}
 _ABANDONED = "count_itemsets"
 
 
-def curves(setting: Setting) -> list[Curve]:
-    inverse, apriori, abandoned = [], [], []
-    for name in DATASETS:
-        data, min_count = setting.data(name), MIN_COUNT
-        if name in LOWEST_SUPPORTS:
-            min_count = minimum_count(len(data.transactions), LOWEST_SUPPORTS[name], None)
-            abandoned.append((name, Job(count_all, data, MIN_COUNT, time_cap=TIME_CAP, checked=False)))
-        inverse.append((name, tables.job("inverse", data, {"max_support": MAX_SUPPORT}, score=sporadic_rules)))
-        apriori.append((name, tables.job("apriori", data, {}, min_count, score=pruned_rules)))
-    columns = {"inverse": inverse, "apriori": apriori, _ABANDONED: abandoned}
-    return [Curve("table1", method, points, swept="data") for method, points in columns.items()]
+def sporadic_rules(sets: Itemsets, max_support: float, min_confidence: float) -> dict[str, float]:
+    """The perfectly sporadic rules among the sets' own, for claim 1. The digest is cut to what a float holds.
 
-
-def sporadic_rules(sets: Itemsets) -> dict[str, float]:
-    """The perfectly sporadic rules among the sets' own, for claim 1. The digest is cut to what a float holds."""
+    As in the paper, Apriori's rules are pruned to those below the maximum support outside the clock.
+    """
     items, item_counts = sets.level(1)
-    rare_items = items[item_counts < count_limit(sets.n_rows, MAX_SUPPORT)]
-    rules = sets.select(sets.commonest_items() >= rare_items.min(initial=len(sets.labels))).rules(**RULE_FILTERS)
-    return tables.shape(sets) | {"sporadic_rules": len(rules), "sporadic_digest": int(rules.digest()[-12:], 16)}
-
-
-def pruned_rules(sets: Itemsets) -> dict[str, float]:
-    """As in the paper, Apriori's rules are pruned to those below the maximum support outside the clock."""
-    return sporadic_rules(sets) | {"rules_below_max_support": sets.count_rules(**RULE_FILTERS, max_support=MAX_SUPPORT)}
+    rare_items = items[item_counts < count_limit(sets.n_rows, max_support)]
+    rare_sets = sets.select(sets.commonest_items() >= rare_items.min(initial=len(sets.labels)))
+    rules = rare_sets.rules(min_confidence, lift_above=1)
+    return tables.shape(sets) | {
+        "sporadic_rules": len(rules),
+        "sporadic_digest": int(rules.digest()[-12:], 16),
+        "rules_below_max_support": sets.count_rules(min_confidence, lift_above=1, max_support=max_support),
+    }
 
 
 def count_all(data: Transactions, min_count: int, threads: int) -> dict[str, int]:
@@ -72,4 +61,4 @@ def section(saved: Saved) -> list[Block]:
     ]
 
 
-PART = Part("table1", "Table 1", {"table1": curves}, section, needs={"table1": list(DATASETS)})
+PART = Part("table1", "Table 1", {"table1": {}}, section, has_own_cap=True)

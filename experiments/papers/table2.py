@@ -1,22 +1,12 @@
 """Table 2 of Koh and Rountree: the three ways in which Apriori-Inverse reaches some imperfectly sporadic rules."""
 
-from miners.experiments.harness import Curve
 from miners.experiments.papers import tables
-from miners.experiments.papers.part import Part, Saved, Setting
-from miners.experiments.papers.tables import DATASETS, MAX_SUPPORT, MIN_CONFIDENCE
+from miners.experiments.papers.part import Part, Saved
+from miners.experiments.papers.tables import MAX_SUPPORT
 from miners.experiments.report.model import Block, Text
 
 STEP = 0.01  # the paper states 0.001 for Adaptive Threshold, but its cells come from this
-VARIANTS = {"fixed": {"min_confidence": MIN_CONFIDENCE}, "adaptive": {"step": STEP}, "hill-climbing": {"step": STEP}}
-
-
-def curves(setting: Setting) -> list[Curve]:
-    def column(variant: str) -> Curve:
-        options = {"max_support": MAX_SUPPORT, **VARIANTS[variant]}
-        points = [(name, tables.job(f"inverse-{variant}", setting.data(name), options)) for name in DATASETS]
-        return Curve("table2", variant, points, swept="data")
-
-    return list(map(column, VARIANTS))
+VARIANTS = ["fixed", "adaptive", "hill-climbing"]
 
 
 def section(saved: Saved) -> list[Block]:
@@ -28,4 +18,4 @@ def section(saved: Saved) -> list[Block]:
     return [Text(method), *tables.write_and_show(saved, 2)]
 
 
-PART = Part("table2", "Table 2", {"table2": curves}, section, needs={"table2": list(DATASETS)})
+PART = Part("table2", "Table 2", {"table2": {}}, section, has_own_cap=True)

@@ -1,13 +1,12 @@
 """What Koh and Rountree's two tables share: the data, the thresholds, and each printed cell beside ours."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from miners.core.itemsets import Itemsets
-from miners.experiments.harness import Dataset, Job
 from miners.experiments.harness.jobs import Status
 from miners.experiments.papers.part import Saved, listed
 from miners.experiments.report import tables
@@ -31,8 +30,6 @@ METHODS = {
 MIN_COUNT = 6  # the pseudo-code's "more than 5"
 MAX_SUPPORT = 0.25
 MIN_CONFIDENCE = 0.75
-RULE_FILTERS: dict[str, Any] = {"min_confidence": MIN_CONFIDENCE, "lift_above": 1}
-TIME_CAP = 600  # the run's cap is there to end curves; a table needs every cell
 
 CSV_COLUMNS = ["dataset", "method", "measure", "paper", "ours", "verdict"]
 EQUAL, DIFFERS, NOT_MEASURED = "equal", "differs", "not measured"
@@ -48,17 +45,6 @@ _MEASURES = {
 
 def shape(sets: Itemsets) -> dict[str, float]:
     return {"longest": len(sets.sizes)}
-
-
-def job(
-    algorithm: str,
-    data: Dataset,
-    options: Mapping[str, Any],
-    min_count: int = MIN_COUNT,
-    score: Callable[[Itemsets], Mapping[str, float]] = shape,
-) -> Job:
-    """As in the paper, the clock covers finding the itemsets and their rules. The rules are counted, not stored."""
-    return Job(algorithm, data, min_count, options, rule_counts={"rules": RULE_FILTERS}, score=score, time_cap=TIME_CAP)
 
 
 def cells(rows: pd.DataFrame, table: int) -> pd.DataFrame:

@@ -7,14 +7,10 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from miners import datasets
-from miners.experiments.harness import Curve, Dataset, Job
 from miners.experiments.harness.jobs import Status
-from miners.experiments.papers import figures
 from miners.experiments.papers.checks import FAR, far_below, faster_everywhere, in_total, unmeasured
-from miners.experiments.papers.part import Saved, Setting
+from miners.experiments.papers.part import QUICK_RECORDS, Saved
 from miners.experiments.papers.verdicts import Check, Span, Times, above, barely_below, below, between, times
-from miners.thresholds import minimum_count
 
 HIGH, LOW = 0.10, 0.02  # high supports are from the first up, and low ones from the second down
 LEVEL = 1.25  # two times within this factor are level
@@ -22,29 +18,9 @@ HALF = 1 / 3, 2 / 3  # "about half"
 LINEAR = 0.8, 1.2  # the exponents that count as linear growth
 
 ORDERING, ORDERING_DATA, ORDERING_SUPPORT = "claims/ordering", "fimi-mushroom", 0.2
-TREES, TREES_SUPPORT = "claims/trees", 0.01
+TREES, QUICK_TREES = "claims/trees", {"quest": {"D": [QUICK_RECORDS // divisor for divisor in (8, 4, 2, 1)]}}
 
 _FIGURES_OF_METHODS = {"figure4": "Figure 4", "figure5": "Figure 5"}
-
-
-def ordering_curves(setting: Setting) -> list[Curve]:
-    data = setting.data(ORDERING_DATA)
-    min_count = minimum_count(len(data.transactions), ORDERING_SUPPORT, None)
-    jobs = {order: Job("tfp", data, min_count, {"order": order}) for order in ("frequency", "label")}
-    return [Curve(ORDERING, order, [(ORDERING_SUPPORT, job)]) for order, job in jobs.items()]
-
-
-def tree_curves(setting: Setting) -> list[Curve]:
-    """Runs that stop at single items, and so do little but build their tree, on ever more of Figure 4's records."""
-    whole = setting.data(setting.sized(figures.TWENTY_COMMON))
-    sizes = [len(whole.transactions) // divisor for divisor in (8, 4, 2, 1)]
-    heads = {n: Dataset(datasets.vary_quest(whole.name, D=n), whole.transactions.head(n), whole.seed) for n in sizes}
-
-    def curve(tree: str, algorithm: str) -> Curve:
-        jobs = [(n, Job(algorithm, heads[n], minimum_count(n, TREES_SUPPORT, None), {"max_len": 1})) for n in sizes]
-        return Curve(TREES, tree, jobs, swept="rows")
-
-    return [curve("P-tree", "tfp"), curve("FP-tree", "fpgrowth")]
 
 
 def tfp_is_far_faster_than_apriori(saved: Saved) -> Iterator[Check]:

@@ -14,9 +14,9 @@ from miners.experiments.report import tables
 
 # A table cell that reads so is coloured in HTML.
 _TONES = {
-    "good": ["agrees", "holds", "equal", "matches", "same", "met"],
-    "bad": ["disagrees", "does not hold", "failed", "missed"],
-    "caution": ["differs", "too close to call", "unchecked", "timed out", "out of memory", "skipped"],
+    "good": ["agrees", "holds", "equal", "matches", "same", "met", "reproduced"],
+    "bad": ["disagrees", "does not hold", "failed", "missed", "not reproduced"],
+    "caution": ["differs", "too close to call", "unchecked", "timed out", "out of memory", "skipped", "inconclusive"],
 }
 
 
@@ -77,6 +77,7 @@ class Report:
             report=self,
             blocks=[(type(block).__name__, block) for block in self.blocks],
             cells=tables.cells,
+            is_bold=lambda cell: isinstance(cell, tables.Bold),
             tones={word: tone for tone, words in _TONES.items() for word in words},
             encode=lambda png: base64.b64encode(png.read_bytes()).decode(),
         )

@@ -12,14 +12,16 @@ def provenance(measurements: pd.DataFrame) -> list[Block]:
         return [str(value) for value in values.dropna().unique() if value != ""]
 
     versions = measurements["versions"].map(lambda found: ", ".join(map(" ".join, found.items())))
+    committed = measurements[measurements["commit"] != ""]
     facts = {
         "Machine": "; ".join(distinct(measurements["machine"])),
         "Versions": "; ".join(distinct(versions)),
-        "Code fingerprint": ", ".join(distinct(measurements["code"])),
+        "Code fingerprint": ", ".join(distinct(measurements["package"]) or distinct(measurements["code"])),
+        "Commits": "; ".join(distinct(committed["algorithm"] + " at " + committed["commit"])) if len(committed) else "",
         "Measured on": ", ".join(distinct(measurements["date"].str[:10])),
         "Threads": ", ".join(distinct(measurements["threads"])),
         "Time cap": ", ".join(distinct(measurements["time_cap"].map("{:g} s".format))),
-        "Seed": ", ".join(distinct(measurements["seed"].dropna().map("{:.0f}".format))),
+        "Seeds": ", ".join(distinct(measurements["seed"].dropna().map("{:.0f}".format))),
     }
     blocks: list[Block] = [Bullets([f"{name}: {value}" for name, value in facts.items() if value])]
     if commands := distinct(measurements["command"]):

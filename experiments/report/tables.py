@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Callable
 from numbers import Integral, Real
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,14 +12,20 @@ import pandas as pd
 from miners.datasets.files import atomic_write
 
 _FIGURE = re.compile(r"[<>≥≤+−-]? ?\d[^a-z]*\w{0,5}( ?\(.*\))?")  # as in "1,200", "0.3 s", "> 30" or "2.1×"
-_NOT_A_FIGURE = {"", "–", "timed out", "out of memory", "failed"}
+_NOT_A_FIGURE = {"", "–", "timed out", "out of memory", "failed", "skipped"}
 _MARKDOWN_SIGNS = re.compile(r"[\\`*\[\]<|$~]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|^[#>+=-]|(?<=^\d)[.)](?= )")
 _LATEX_SIGNS = str.maketrans(
     {sign: "\\" + sign for sign in "&%$#_{}"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "[": "{[}", "*": "{*}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "×": r"$\times$", "±": r"$\pm$"}
-    | {"–": r"\textendash{}", "`": r"\textasciigrave{}"}
+    | {"–": r"\textendash{}", "`": r"\textasciigrave{}", "†": r"$^\dagger$", "≥": r"$\geq$", "≤": r"$\leq$"}
 )
+
+
+class Bold(str):
+    """A cell that stands out. A frame must have the dtype object to keep it."""
+
+    __slots__ = ()
 
 
 class Cells(NamedTuple):
@@ -41,6 +48,8 @@ def cells(frame: pd.DataFrame) -> Cells:
 
 
 def _cell(value: Any) -> str:
+    if isinstance(value, Bold):
+        return value
     if pd.isna(value):
         return ""
     if isinstance(value, Real) and not isinstance(value, bool):
@@ -54,19 +63,24 @@ def escape_markdown(text: str) -> str:
 
 def to_markdown(frame: pd.DataFrame) -> str:
     header, rows, is_figures = cells(frame)
-    lines = [[escape_markdown(cell) for cell in row] for row in [header, *rows]]
+    lines = [[_emphasized(cell, escape_markdown, "**{}**") for cell in row] for row in [header, *rows]]
     lines.insert(1, ["--:" if figures else "---" for figures in is_figures])
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
-def _escape_latex(text: str) -> str:
+def _emphasized(cell: str, escape: Callable[[str], str], bold: str) -> str:
+    return bold.format(escape(cell)) if isinstance(cell, Bold) else escape(cell)
+
+
+def escape_latex(text: str) -> str:
     return re.sub("-(?=-)", "-{}", text.translate(_LATEX_SIGNS))  # two hyphens would become a dash
 
 
 def to_latex(frame: pd.DataFrame) -> str:
     """A tabular with the rules of the booktabs package."""
     header, rows, is_figures = cells(frame)
-    first, *rest = [" & ".join(map(_escape_latex, row)) + r" \\" for row in [header, *rows]]
+    lines = [[_emphasized(cell, escape_latex, r"\textbf{{{}}}") for cell in row] for row in [header, *rows]]
+    first, *rest = [" & ".join(line) + r" \\" for line in lines]
     opening = r"\begin{tabular}{" + "".join("r" if figures else "l" for figures in is_figures) + "}"
     return "\n".join([opening, r"\toprule", first, r"\midrule", *rest, r"\bottomrule", r"\end{tabular}"])
 

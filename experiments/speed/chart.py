@@ -6,9 +6,10 @@ from matplotlib import ticker
 from matplotlib.figure import Figure
 
 from miners.experiments.report import plots
+from miners.experiments.report.panels import plain
 from miners.experiments.speed.ratios import Ratio
 
-_BAR = 0.38
+_BAR = 0.4
 
 
 @matplotlib.style.context(plots.STYLE)
@@ -18,12 +19,13 @@ def draw(panels: dict[str, dict[str, list[Ratio]]]) -> Figure:
         list(dict.fromkeys(each.workload for bars in panel.values() for each in bars)) for panel in panels.values()
     ]
     heights = [len(names) for names in workloads]
-    figure = Figure(figsize=(8.6, 1.1 + 0.4 * sum(heights) + 0.4 * len(panels)))
+    figure = Figure(figsize=(8.6, 1.1 + 0.32 * sum(heights) + 0.4 * len(panels)))
     grid = figure.subplots(len(panels), sharex=True, squeeze=False, height_ratios=heights)[:, 0]
     for axes, (title, panel), names in zip(grid, panels.items(), workloads, strict=True):
         for index, (label, found) in enumerate(panel.items()):
             ended = [ratio for ratio in found if ratio.value]
-            places = np.array([names.index(ratio.workload) for ratio in ended]) + (index - 0.5) * _BAR
+            offset = (index - 0.5) * _BAR if all(panel.values()) else 0
+            places = np.array([names.index(ratio.workload) for ratio in ended]) + offset
             colour = plots.COLOURS[0 if index == 0 else 5]
             bars = axes.barh(places, [ratio.value - 1 for ratio in ended], _BAR, left=1, color=colour, label=label)
             axes.bar_label(bars, [ratio.text for ratio in ended], padding=3, fontsize=8)
@@ -36,7 +38,7 @@ def draw(panels: dict[str, dict[str, list[Ratio]]]) -> Figure:
     grid[-1].set(xlim=(0.9 if lowest >= 1 else lowest / 2.5, 1.6 * max([2, *values])))
     grid[-1].set_xlabel("Times faster than the closest peer")
     grid[-1].xaxis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5)))
-    grid[-1].xaxis.set_major_formatter(lambda value, _: f"{plots.plain(value)}×")
+    grid[-1].xaxis.set_major_formatter(lambda value, _: f"{plain(value)}×")
     grid[-1].xaxis.set_minor_locator(ticker.NullLocator())
     figure.legend(*grid[0].get_legend_handles_labels(), loc="outside lower right", ncols=2)
     return figure

@@ -7,7 +7,9 @@ import pandas as pd
 
 from miners.algorithms import ALGORITHMS
 from miners.experiments.harness.jobs import Status
+from miners.experiments.report.summaries import ratio_text
 from miners.experiments.report.tables import number
+from miners.experiments.study.statistics import Interval, ratio_of_points
 
 
 class Ratio(NamedTuple):
@@ -16,45 +18,77 @@ class Ratio(NamedTuple):
     workload: str
     size: float
     peer: str
-    peer_seconds: float
+    peer_seconds: float  # the cap, if the peer passed it
     our_seconds: float  # infinite if our run did not end
-    is_lower_bound: bool  # the peer passed the time cap, which stands in for its time
+    interval: Interval
+    is_lower_bound: bool
 
     @property
     def value(self) -> float:
-        return self.peer_seconds / self.our_seconds
+        return self.interval.value
 
     @property
     def text(self) -> str:
-        if math.isinf(self.our_seconds):
-            return "ours did not end"
-        return f"{'> ' * self.is_lower_bound}{number(self.value)}×{' (loss)' * (self.value < 1)}"
+        return (
+            "ours did not end" if math.isinf(self.our_seconds) else f"{'> ' * self.is_lower_bound}{number(self.value)}×"
+        )
+
+    @property
+    def text_with_interval(self) -> str:
+        return "ours did not end" if math.isinf(self.our_seconds) else ratio_text(self.interval)
 
 
-def of_part(measurements: pd.DataFrame, part: str) -> pd.DataFrame:
-    rows = measurements[measurements["experiment"].str.startswith(f"speed/{part}/")]
-    return rows.assign(workload=rows["experiment"].str.removeprefix(f"speed/{part}/")).sort_values("x", kind="stable")
+def by_part(measurements: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    """The rows of each part, with the `workload` of each."""
+    parts = {}
+    for experiment, rows in _from_format_1(measurements).groupby("experiment", sort=False):
+        names = [data.split(", ")[0] if data.endswith(", lower") else data for data in rows["data"]]
+        workloads = [f"{name}, count {count:,}" for name, count in zip(names, rows["min_count"], strict=True)]
+        parts[str(experiment).removeprefix("speed/")] = rows.assign(
+            workload=rows["workload"].fillna(pd.Series(workloads, rows.index))
+        )
+    return parts
 
 
-def pairings(rows: pd.DataFrame, threads: int) -> pd.DataFrame:
-    """Each peer's run beside ours from the same form of input. Our columns end in `_ours`."""
-    is_ours = rows["algorithm"].isin(list(ALGORITHMS))
-    on_threads = rows["threads"] == threads
-    peers = rows[~is_ours & (on_threads | ~rows["algorithm"].str.startswith("rusket"))]  # the others use one thread
-    return peers.merge(rows[is_ours & on_threads], on=["workload", "start"], suffixes=("", "_ours"))
-
-
-def ratios(rows: pd.DataFrame, threads: int) -> list[Ratio]:
+def ratios(rows: pd.DataFrame, one_thread: bool = False) -> list[Ratio]:
+    """Ours on its most threads against all the peers, or on one thread against those that were run on one."""
+    ours, peers = (rows[rows["side"] == side] for side in ("ours", "peer"))
+    ours = ours[ours["threads"] == (1 if one_thread else ours["threads"].max())]
+    peers = peers[peers["status"].isin([Status.OK, Status.TIMED_OUT]) & ((peers["threads"] == 1) | (not one_thread))]
     closest: dict[str, Ratio] = {}
-    for pair in pairings(rows, threads).to_dict("records"):
-        is_capped = pair["status"] == Status.TIMED_OUT
-        if is_capped or pair["status"] == Status.OK:
-            ours = pair["seconds_ours"] if pair["status_ours"] == Status.OK else math.inf
-            theirs = pair["time_cap"] if is_capped else pair["seconds"]
-            ratio = Ratio(pair["workload"], pair["size_ours"], pair["algorithm"], theirs, ours, is_capped)
+    for (workload, _), peer in peers.groupby(["workload", "curve"], sort=False):
+        there = ours[ours["workload"] == workload]
+        alike = there[there["start"] == peer["start"].iloc[0]]
+        # A peer that starts from a file is set against whatever of ours reads it.
+        if len(rival := there if alike.empty and peer["start"].iloc[0] == "file" else alike):
+            ratio = _ratio(str(workload), peer, rival[rival["curve"] == rival["curve"].iloc[0]])
             closest[ratio.workload] = min(closest.get(ratio.workload, ratio), ratio, key=lambda each: each.value)
-    return list(closest.values())
+    return [closest[workload] for workload in rows["workload"].unique() if workload in closest]
 
 
-def geometric_mean(found: list[Ratio]) -> float:
-    return float(math.prod(ratio.value for ratio in found) ** (1 / len(found)))
+def _ratio(workload: str, peer: pd.DataFrame, ours: pd.DataFrame) -> Ratio:
+    has_ended, is_capped = (ours["status"] == Status.OK).all(), bool((peer["status"] == Status.TIMED_OUT).any())
+    interval = (has_ended and ratio_of_points(peer, ours)) or Interval(0, 0, 0)
+    seconds = peer["seconds"].fillna(peer["time_cap"]).mean(), ours["seconds"].mean() if has_ended else math.inf
+    return Ratio(workload, ours["size"].mean(), peer["curve"].iloc[0], *seconds, interval, is_capped)
+
+
+def _from_format_1(rows: pd.DataFrame) -> pd.DataFrame:
+    """Each workload was an experiment, no row said whose side it was on, and rusket alone used its threads."""
+    old = rows[rows["format"] == 1].sort_values("x", kind="stable")
+    if old.empty:
+        return rows.assign(workload=None)
+    names, is_ours = old["experiment"].str.split("/", n=2), old["algorithm"].isin(list(ALGORITHMS))
+    old = old.assign(
+        experiment=names.str[1],
+        workload=names.str[2],
+        side=is_ours.map({True: "ours", False: "peer"}),
+        threads=old["threads"].where(is_ours | old["algorithm"].str.startswith("rusket"), 1),
+    )
+    order = list(dict.fromkeys(["mine", "held-out", *old["experiment"]]))
+    return pd.concat(
+        [
+            rows[rows["format"] != 1],
+            old.sort_values("experiment", key=lambda names: names.map(order.index), kind="stable"),
+        ]
+    )

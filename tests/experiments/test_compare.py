@@ -14,12 +14,13 @@ import miners
 from miners import datasets, experiments
 from miners.algorithms import ALGORITHMS
 from miners.experiments.cli import run
-from miners.experiments.comparison import report
-from miners.experiments.comparison.repeating import repeat_command
-from miners.experiments.comparison.sweeps import Sweep, useful_supports
 from miners.experiments.harness import Dataset, Job
 from miners.experiments.harness.contenders import expand, resolve
 from miners.experiments.harness.contenders.base import Result
+from miners.experiments.report import comparison as report
+from miners.experiments.study import Study
+from miners.experiments.study.data import useful_supports
+from miners.experiments.study.repeating import repeat_command
 
 QUEST = "T6.I3.D500.N30"
 FORMAT_1 = Path(__file__).with_name("format_1")  # as the first release wrote it; never to be regenerated
@@ -85,19 +86,19 @@ def test_a_second_comparison_sets_the_first_aside(tmp_path, monkeypatch, capsys)
     monkeypatch.setattr(report, "write_report", lambda *_: None)
     out = shutil.copytree(FORMAT_1, tmp_path / "out")
     (out / "earlier/1").mkdir(parents=True)
-    (out / "report.md").write_text("with my notes")
+    (out / "report.md").write_text("Code fingerprint: 0, with my notes")
     (data := tmp_path / "tab\there.txt").write_text("1 2\n1\n")
 
     assert run(["compare", str(data), "--algorithms", "mine", "--supports", "0.5", "--out", str(out)]) == 0
     assert f"earlier results are now in {out / 'earlier/2'}" in capsys.readouterr().err
     assert experiments.load(out)["data"].tolist() == [r"tab\there.txt"]
     assert experiments.load(out / "earlier/2").to_json() == experiments.load(FORMAT_1).to_json()
-    assert (out / "earlier/2/report.md").read_text() == "with my notes"
+    assert (out / "earlier/2/report.md").read_text().endswith("with my notes")
 
 
 @pytest.mark.parametrize("name", ["it's $a `b`.csv", "caf\udce9's \"\n\\", "-x.csv"])
 def test_the_repeat_command_survives_the_shell(name):
-    command = repeat_command(name, ["mine", "fimi:a b"], {"separator": "\t", "header": False, "ignore": ["a", "b"]})
+    command = repeat_command([name], ["mine", "fimi:a b"], {"separator": "\t", "header": False, "ignore": ["a", "b"]})
     assert command.isprintable()
     echoed = subprocess.check_output(["bash", "-c", rf"printf '%s\0' {command}"], errors="surrogateescape")
     options = ["--algorithms", "mine,fimi:a b", "--separator", "\t", "--no-header", "--ignore", "a", "--ignore", "b"]
@@ -105,7 +106,7 @@ def test_the_repeat_command_survives_the_shell(name):
 
 
 def test_an_algorithm_with_a_comma_is_repeated_from_python():
-    command = repeat_command("chess", ["fimi:a -x1,2"], {"seed": 0})
+    command = repeat_command(["chess"], ["fimi:a -x1,2"], {"seed": 0})
     assert command == "experiments.compare('chess', ['fimi:a -x1,2'], seed=0)"
 
 
@@ -143,7 +144,7 @@ def test_a_script_that_exits_as_it_is_imported_is_refused(tmp_path, monkeypatch)
     monkeypatch.setattr(sys, "path", sys.path.copy())
     (tmp_path / "script.py").write_text("raise SystemExit(0)")
     with pytest.raises(miners.InputError, match=r"cannot import .* SystemExit"):
-        resolve(f"{tmp_path}/script.py:mine")
+        resolve(f"{tmp_path}/script.py:mine").load()
 
 
 def test_every_algorithm_passes_the_harness_check_on_rules():
@@ -152,22 +153,26 @@ def test_every_algorithm_passes_the_harness_check_on_rules():
     assert rows["size"][0] == miners.mine(datasets.load(QUEST), 0.02).count_rules(0.3)
 
 
-def settings(supports=(), min_counts=(), rows=(), threads=(), quest=None):
-    return Sweep(supports, min_counts, rows, threads, quest or {}).settings(QUEST, 0, {}, "itemsets")
+def points(**keys):
+    (curve,) = Study({"data": QUEST, "algorithm": "mine", **keys}).curves()
+    return curve.points
 
 
 def test_each_axis_can_be_swept():
-    assert [(at.x, at.min_count) for at in settings([0.07, 0.1])] == [(0.1, 50), (0.07, 35)]
-    assert [(len(at.data.transactions), at.min_count) for at in settings([0.1], rows=[400, 100])] == [
-        (100, 10),
-        (400, 40),
+    assert [(x, job.min_count) for x, job in points(supports=[0.07, 0.1])] == [(0.1, 50), (0.07, 35)]
+    by_rows = points(supports=0.1, rows=[400, 100])
+    assert [(len(job.data.transactions), job.min_count) for _, job in by_rows] == [(100, 10), (400, 40)]
+    assert [(job.threads, job.min_count) for _, job in points(min_counts=9, threads=[1, 3])] == [(1, 9), (3, 9)]
+    assert [job.data.name for _, job in points(quest={"T": [4, 8]})] == ["T4.I3.D500.N30", "T8.I3.D500.N30"]
+    assert [(x, job.data.seed) for x, job in points(supports=0.1, seeds=[2, 1], x="seeds")] == [(1, 1), (2, 2)]
+    assert [job.rules for _, job in points(supports=0.1, min_confidence=[0.5, 0.9])] == [
+        {"min_confidence": 0.9},
+        {"min_confidence": 0.5},
     ]
-    assert [(at.threads, at.min_count) for at in settings(min_counts=[9], threads=[1, 3])] == [(1, 9), (3, 9)]
-    assert [at.data.name for at in settings(quest={"T": [4, 8]})] == ["T4.I3.D500.N30", "T8.I3.D500.N30"]
 
 
 def test_the_support_chosen_for_a_sweep_of_rows_is_steady_in_the_smallest_sample():
-    assert [at.min_count for at in settings(rows=[200, 500])] == [10, 25]
+    assert [job.min_count for _, job in points(rows=[200, 500])] == [10, 25]
 
 
 def test_chosen_supports_span_small_to_large_results():
@@ -195,7 +200,8 @@ def test_options_follow_a_name_and_groups_expand():
         ("--algorithms builtins:dict", "call it from a Python function"),
         ("--supports 30", "supports must be a fraction above 0 and up to 1, not 30 (for 30%, give 0.3)"),
         ("--supports a,b", "--supports takes numbers"),
-        ("--supports 0.1,0.2 --threads 1,2", "one thing at a time"),
+        ("--supports 0.1 --min-counts 2", "not both"),
+        ("--baseline eclat", "must be one of the algorithms"),
         ("--rows 501", "has 500 rows"),
         ("--quest Z=1,2", "no parameter Z"),
         ("--time-cap 0", "positive number of seconds"),
@@ -205,14 +211,6 @@ def test_a_bad_request_gets_one_line_and_leaves_no_folder(options, message, tmp_
     assert run(["compare", QUEST, "--out", str(tmp_path / "out"), *options.split()]) == 1
     assert message in capsys.readouterr().err.splitlines()[-1]
     assert not (tmp_path / "out").exists()
-
-
-def test_files_of_one_name_are_told_apart(tmp_path, monkeypatch):
-    monkeypatch.setattr(sys, "path", sys.path.copy())
-    for version in ("old", "new"):
-        (tmp_path / version).mkdir()
-        (tmp_path / version / "miner.py").write_text(f"def mine(data, min_count): return {version!r}")
-        assert resolve(f"{tmp_path / version}/miner.py:mine").run(None, TEA).found == version
 
 
 def test_a_users_files_are_not_overwritten(tmp_path):

@@ -1,6 +1,7 @@
 """The harness, with real worker processes: checking, caps, saving and resuming."""
 
 import contextlib
+import gc
 import json
 import os
 import re
@@ -8,15 +9,18 @@ import signal
 import subprocess
 import sys
 import time
+from dataclasses import replace
 
 import numpy as np
 import psutil
 import pytest
 
 import miners
-from miners.experiments.harness import Curve, Dataset, DisagreementError, Job, Limits, load, measure, require_agreement
-from miners.experiments.harness.checking import cross_check
-from miners.experiments.harness.store import FINISHED, UNFINISHED, Journal, read_rows
+from miners.experiments import DisagreementError
+from miners.experiments.harness import Dataset, Job, Limits, workers
+from miners.experiments.harness.checking import cross_check, require_agreement
+from miners.experiments.study import Curve, load, measure
+from miners.experiments.study.store import FINISHED, FORMAT, UNFINISHED, Journal, read_rows
 from tests import naive
 
 ROWS = naive.random_baskets(0, 200, np.linspace(0.8, 0.1, 8))
@@ -25,8 +29,8 @@ ONCE = Limits(repeats=1)
 UNSETTLED = {"question": "q", "check": "unchecked"}
 
 
-def curve(label, algorithm, counts=(40,), stop_at_cap=False, experiment="test", **fields):
-    points = [(count, Job(algorithm, DATA, count, **fields)) for count in counts]
+def curve(label, algorithm, counts=(40,), stop_at_cap=False, experiment="test", limits=ONCE, **fields):
+    points = [(count, Job(algorithm, DATA, count, limits=limits, **fields)) for count in counts]
     return Curve(experiment, label, points, "min_count", stop_at_cap)
 
 
@@ -46,7 +50,7 @@ def is_gone(pid):
 
 @pytest.fixture(scope="module")
 def measured(tmp_path_factory):
-    """One run of many kinds of job, as starting a worker takes a second. Local functions travel by value."""
+    """One run of many kinds of job, as the first worker takes a second to start. Local functions travel by value."""
     right = naive.frequent_sets(ROWS, 40)
     calls = tmp_path_factory.mktemp("calls") / "calls"
 
@@ -83,14 +87,16 @@ def measured(tmp_path_factory):
         curve("rules", "apriori", rules={"min_confidence": 0.5}),
         curve("inverse", "inverse:max_support=0.55", counts=[5]),
         *(curve(function.__name__, function) for function in (wrong, repeating, unsteady, destructive)),
-        curve("hungry", hungry, checked=False),
-        curve("modest", lambda data: {}, checked=False),
-        curve("first", counted, checked=False),
-        curve("second", counted, checked=False, experiment="other"),
+        curve("hungry", hungry, check="none"),
+        curve("modest", lambda data: {}, check="none"),
+        curve("first", counted, check="none"),
+        curve("second", counted, check="none", experiment="other"),
         curve("raising", raising),
     ]
     folder = tmp_path_factory.mktemp("measured")
-    frame = measure(curves, folder, Limits(repeats=3, repeat_seconds=60), command="again")
+    thrice = Limits(repeats=3)
+    curves = [replace(each, points=[(x, replace(job, limits=thrice)) for x, job in each.points]) for each in curves]
+    frame = measure(curves, folder, command="again")
     return frame.set_index("curve", drop=False), folder, calls
 
 
@@ -149,7 +155,9 @@ def test_saved_rows_load_as_they_were_returned(measured):
 
 
 def test_a_later_format_is_refused(measured, tmp_path):
-    (tmp_path / FINISHED).write_text((measured[1] / FINISHED).read_text().replace('"format": 1', '"format": 2'))
+    (tmp_path / FINISHED).write_text(
+        (measured[1] / FINISHED).read_text().replace(f'"format": {FORMAT}', '"format": 99')
+    )
     with pytest.raises(miners.InputError, match="later release"):
         load(tmp_path)
 
@@ -167,7 +175,7 @@ def test_answers_without_a_reference_are_checked_against_each_other():
 
 def test_the_reference_cannot_vouch_for_itself_but_can_contradict_itself():
     def checks(*digests):
-        rows = [UNSETTLED | {"algorithm": "mine", "digest": digest} for digest in digests]
+        rows = [UNSETTLED | {"algorithm": "mine", "is_reference": True, "digest": digest} for digest in digests]
         return [row["check"] for row in cross_check(rows)]
 
     assert checks("a", "a") == ["unchecked"] * 2
@@ -183,7 +191,7 @@ def test_an_interrupted_run_outlives_another_in_its_folder(tmp_path):
             for x in xs:
                 journal.add(point(command, x))
             if ends:
-                journal.finish([point(command, x) for x in xs])
+                journal.finish([point(command, x) for x in xs], [f"{command} {x}" for x in xs])
 
     run("first", [1, 2], ends=False)
     run("second", [3], ends=False)
@@ -191,6 +199,57 @@ def test_an_interrupted_run_outlives_another_in_its_folder(tmp_path):
     run("second", [3, 4], ends=True)
     assert load(tmp_path)["x"].tolist() == [3, 4]
     assert [row["key"] for row in read_rows(tmp_path / UNFINISHED)] == ["first 1", "first 2"]
+
+
+def logging_to(calls, name, seconds=None):
+    def logged(data, min_count):
+        if len(data) == len(ROWS):  # not the warm-up
+            with calls.open("a") as file:
+                print(name, min_count, os.getpid(), gc.isenabled(), file=file)
+            time.sleep((seconds or {}).get(min_count, 0))
+
+    return logged
+
+
+def test_contenders_take_turns_each_in_its_own_process_with_the_collector_off(tmp_path):
+    calls = tmp_path / "calls"
+    curves = [curve(name, logging_to(calls, name), [40, 30], limits=Limits(repeats=3), check="none") for name in "abc"]
+    rows = measure(curves, tmp_path)
+    names, counts, processes, collecting = zip(*map(str.split, calls.read_text().splitlines()), strict=True)
+    assert "".join(names) == "abcbcacab" * 2
+    assert counts == ("40",) * 9 + ("30",) * 9
+    assert len(set(processes)) == len(set(zip(names, processes, strict=True))) == 3
+    assert set(collecting) == {"False"}
+    assert rows.groupby("x")["turn"].nunique().tolist() == [1, 1]
+
+
+def test_waiting_workers_are_ended_where_they_hold_too_much(tmp_path, monkeypatch):
+    monkeypatch.setattr(workers, "IDLE_BYTES", 0)
+    calls = tmp_path / "calls"
+    measure([curve(name, logging_to(calls, name), limits=Limits(repeats=2), check="none") for name in "abc"], tmp_path)
+    assert len({line.split()[2] for line in calls.read_text().splitlines()}) > 3
+
+
+@pytest.mark.parametrize(("seconds", "runs"), [(60, 3), (0.7, 4), (0.001, 10)])
+def test_by_default_no_point_is_run_only_once(seconds, runs):
+    assert [Limits().wants_another([seconds] * done) for done in range(runs + 1)] == [True] * runs + [False]
+
+
+def test_a_point_that_must_pass_the_cap_is_skipped(tmp_path):
+    calls = tmp_path / "calls"
+    slow = logging_to(calls, "slow", {40: 0.01, 20: 0.3})
+    line = curve("slow", slow, [40, 20, 1, 0.5], limits=Limits(time_cap=2.9, repeats=1), check="none")
+    rows = measure([replace(line, foresee_cap=True)], tmp_path)
+    assert rows["status"].tolist() == ["ok", "ok", "skipped"]
+    assert calls.read_text().count("slow") == 2
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere the shell is not left out")
+def test_a_programs_peak_is_the_systems_account_of_it_alone(tmp_path):
+    programs = {"small": "true {input}", "large": "dd if=/dev/zero of={input}.zero bs=50M count=1"}
+    rows = measure([curve(name, f"fimi:{command}", check="none") for name, command in programs.items()], tmp_path)
+    assert 0.2e6 < rows["peak_bytes"][0] < 5e6
+    assert 52e6 < rows["peak_bytes"][1] < 60e6
 
 
 def test_a_miner_that_crashes_hangs_or_eats_memory_costs_its_own_point(tmp_path):
@@ -206,11 +265,12 @@ def test_a_miner_that_crashes_hangs_or_eats_memory_costs_its_own_point(tmp_path)
             return [np.ones(10**7) for _ in range(200)]
         return miners.mine(data, min_count=min_count)
 
+    limits = Limits(time_cap=2, memory_cap=600_000_000, repeats=1)
     curves = [
-        curve("on", unruly, [50, 40, 30, 20], time_cap=2),
-        curve("stopped", unruly, [50, 40, 10], stop_at_cap=True, time_cap=2),
+        curve("on", unruly, [50, 40, 30, 20], limits=limits),
+        curve("stopped", unruly, [50, 40, 10], stop_at_cap=True, limits=limits),
     ]
-    rows = measure(curves, tmp_path, Limits(memory_cap=600_000_000, repeats=1))
+    rows = measure(curves, tmp_path)
     assert rows["status"].tolist() == ["failed", "timed out", "out of memory", "ok", "failed", "timed out"]
     assert "crashed (Killed" in rows["message"][0]
     wait_until(lambda: all(is_gone(int(pid)) for pid in pids.read_text().split()))
@@ -229,8 +289,8 @@ def mine(data, min_count):
 """
 RUN = """
 from miners import experiments
-from miners.experiments.comparison import report
-report.write_report = lambda *_: None
+from miners.experiments import redraw
+redraw.plot = lambda *_: None
 experiments.compare([[1, 2], [1]] * 50, "logging_miner:mine", min_counts=[5, 4, 3, 2], repeats=1, out="out")
 """
 
@@ -255,15 +315,15 @@ def test_a_killed_run_resumes_without_repeating_or_losing_a_point(tmp_path):
 
 def test_only_points_of_an_interrupted_run_of_this_code_on_this_machine_are_reused(tmp_path):
     curves = [curve("mine", "mine", [50, 40, 30, 20, 10])]
-    measure(curves, tmp_path, ONCE)
+    measure(curves, tmp_path)
     rows = [json.loads(line) | {"seconds": 99} for line in (tmp_path / FINISHED).read_text().splitlines()]
-    changes = [{}, {"code": "other"}, {"host": "other"}, {"versions": {}}]
+    changes = [{}, {"key": "other"}, {"host": "other"}, {"versions": {}}]
     journal = [row | change for row, change in zip(rows, changes, strict=False)]
     (tmp_path / UNFINISHED).write_text("".join(json.dumps(row) + "\n" for row in journal))
     (tmp_path / FINISHED).write_text(
         "".join(json.dumps(row) + "\n" for row in [*rows, rows[0] | {"experiment": "old"}])
     )
-    assert (measure(curves, tmp_path, ONCE)["seconds"] == 99).tolist() == [True, False, False, False, False]
+    assert (measure(curves, tmp_path)["seconds"] == 99).tolist() == [True, False, False, False, False]
     assert load(tmp_path)["experiment"].tolist() == ["old"] + ["test"] * 5
 
 
@@ -273,14 +333,14 @@ def test_a_sweep_on_a_cluster_survives_the_loss_of_a_worker(tmp_path):
     def kills_its_dask_worker_once(data, min_count):
         if min_count == 30 and not (tmp_path / "killed").exists():
             (tmp_path / "killed").touch()
-            os.kill(os.getppid(), signal.SIGKILL)
+            psutil.Process().parents()[1].kill()  # the parent of the fork server
             time.sleep(600)
         return miners.mine(data, min_count=min_count)
 
     counts = [60, 50, 40, 30, 20, 10]
     on_loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
     with distributed.Client(n_workers=2, threads_per_worker=1, set_as_default=False, **on_loopback) as client:
-        rows = measure([curve("own", kills_its_dask_worker_once, counts)], tmp_path, ONCE, client=client)
+        rows = measure([curve("own", kills_its_dask_worker_once, counts)], tmp_path, client=client)
     assert (tmp_path / "killed").exists()
     assert rows["digest"].tolist() == [miners.mine(ROWS, min_count=count).digest() for count in counts]
     assert set(rows["threads"]) == {1}

@@ -8,7 +8,7 @@ import miners
 from miners.algorithms import Family
 from miners.experiments.harness import Dataset, Job
 from miners.experiments.harness.contenders import resolve
-from miners.experiments.harness.contenders.forms import prepare
+from miners.experiments.harness.contenders.forms import input_for
 from miners.experiments.harness.contenders.peers import PEERS, Peer
 from tests import naive
 
@@ -19,7 +19,7 @@ def answer(spec, rows, min_count, **fields):
     job = Job(spec, Dataset("rows", miners.Transactions.from_baskets(rows)), min_count, **fields)
     contender = resolve(spec, job.options)
     pytest.importorskip(contender.peer.module)
-    return contender.answer(contender.run(prepare(job.data, contender.form(job)), job), job)
+    return contender.answer(contender.run(input_for(job, contender.form(job)), job), job)
 
 
 @pytest.mark.parametrize("spec", [*PEERS, "rusket-eclat:sparse=True", "pyfim-maximal:method=eclat"])

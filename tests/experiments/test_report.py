@@ -3,11 +3,9 @@
 import pandas as pd
 import pytest
 
-from miners.experiments.harness.store import to_frame
 from miners.experiments.report import plots, tables
 from miners.experiments.report.model import Code, Report, Table, Text
-from miners.experiments.speed import report as speed_report
-from miners.experiments.speed.ratios import of_part, ratios
+from miners.experiments.study.store import to_frame
 
 AWKWARD = pd.DataFrame({"name": ["=1+1", "a|b_c *d* <e> $5 & 10%"], "count": [1234, 5], "share": [0.012345, None]})
 
@@ -57,7 +55,7 @@ def test_a_plot_shows_capped_and_wrong_points_and_unlike_machines(tmp_path):
     figure = plots.draw(measurements)
     assert plots.save(figure, tmp_path / "time.1", ["pdf"]) == tmp_path / "time.1.png"
     assert [text.get_text() for text in figure.legends[0].get_texts()] == ["$a_$", "_b", "wrong answer", "timed out"]
-    assert "unlike machines" in figure.get_supxlabel()
+    assert "unlike machines" in figure.get_suptitle()
     assert figure.axes[0].xaxis_inverted()
     assert (tmp_path / "time.1.pdf").read_bytes().startswith(b"%PDF")
 
@@ -66,43 +64,3 @@ def test_a_plot_shows_capped_and_wrong_points_and_unlike_machines(tmp_path):
 def test_an_svg_keeps_a_title_that_the_font_lacks(tmp_path):
     plots.save(plots.draw(rows({"seconds": 1}), title="日本 <b> $a_$"), tmp_path / "time", ["svg"])
     assert ">日本 &lt;b&gt; $a_$</text>" in (tmp_path / "time.svg").read_text(encoding="utf-8")
-
-
-def test_a_speed_ratio_is_the_least_over_the_peers_each_on_its_own_input(tmp_path):
-    def run(workload, algorithm, start, seconds):
-        outcome = {"seconds": seconds, "digest": "d"} if seconds else {"status": "timed out"}
-        return {"experiment": f"speed/mine/{workload}", "algorithm": algorithm, "start": start} | outcome
-
-    measurements = rows(
-        *(
-            run(workload, "mine", start, 2 - (start == "baskets"))
-            for workload in "ab"
-            for start in ("baskets", "onehot")
-        ),
-        run("a", "pyfim-eclat", "baskets", 0.9),
-        run("a", "rusket-eclat", "onehot", 1),
-        run("b", "pyfim-eclat", "baskets", None),
-    )
-    found = ratios(of_part(measurements, "mine"), threads=2)
-    assert [(ratio.peer, ratio.text) for ratio in found] == [
-        ("rusket-eclat", "0.500× (loss)"),
-        ("pyfim-eclat", "> 6.00×"),
-    ]
-    speed_report.write_report(measurements, tmp_path)
-    assert "mean 1.73×, over 2 | missed |" in (tmp_path / "README.md").read_text()
-
-
-@pytest.mark.parametrize(("seconds", "verdict"), [(11, "met"), (13, "missed"), (None, "missed")])
-def test_growth_and_compile_time_are_held_to_their_targets(seconds, verdict, tmp_path):
-    measurements = rows(
-        {"experiment": "speed/scaling/small", "algorithm": "mine", "seconds": 1, "peak_bytes": 1e6},
-        {"experiment": "speed/scaling/large", "algorithm": "mine", "seconds": seconds, "peak_bytes": 9e6, "x": 1},
-        {
-            "experiment": "speed/compiling/mine",
-            "algorithm": "first_use",
-            "extras": {"cold_seconds": 21, "warm_seconds": 2},
-        },
-    )
-    assert speed_report.targets(measurements)["Verdict"].tolist() == [verdict, "met"]
-    speed_report.write_report(measurements, tmp_path)
-    assert "## Ten times the rows" in (tmp_path / "README.md").read_text()

@@ -7,23 +7,24 @@ import pytest
 import miners
 from miners import datasets
 from miners.experiments import cli, load
-from miners.experiments.harness import store
 from miners.experiments.harness.contenders import resolve
-from miners.experiments.papers import figures, part, planted, table1, table2, tables
-from miners.experiments.papers.part import Saved, Setting
+from miners.experiments.harness.timing import _details
+from miners.experiments.papers import figures, planted, table1, table2, tables, tfp_claims
+from miners.experiments.papers.part import Saved
 from miners.experiments.papers.report import PARTS
+from miners.experiments.papers.run import FULL_KEYS, experiment_of
+from miners.experiments.study import store
+from miners.experiments.study.data import Loader
+
+
+def curves_of(*parts, **keys):
+    return [curve for name in parts for curve in experiment_of(PARTS[name], name, **keys).curves(Loader())]
 
 
 def in_this_process(curve, x, job):
     """The row that the harness would save, without its worker, clock and checks."""
-    contender = resolve(job.algorithm, job.options)
-    result = contender.run(job.data.transactions, job)
     row = {"experiment": curve.experiment, "curve": curve.label, "x": x, "status": "ok", "seconds": 1}
-    if not job.checked:
-        return row | {"extras": result.found}
-    row["extras"] = {**result.rule_counts, **job.score(contender.answer(result, job))}
-    stats = getattr(result.found, "stats", None)
-    return row | ({"passes": stats.passes, "itemsets": sum(stats.itemsets)} if stats else {})
+    return row | _details(resolve(job.algorithm, job.options).run(job.data.transactions, job), job)
 
 
 def rows_of(curves):
@@ -32,14 +33,15 @@ def rows_of(curves):
 
 @pytest.fixture(scope="module")
 def both_tables(mirror):
-    return rows_of([*table1.curves(Setting()), *table2.curves(Setting())])
+    return rows_of(curves_of("table1", "table2"))
 
 
 @pytest.fixture
 def tiny(monkeypatch):
-    monkeypatch.setattr(part, "QUICK_RECORDS", 4000)
-    monkeypatch.setattr(figures, "QUICK_SUPPORTS", [0.2])
-    monkeypatch.setattr(planted, "METHODS", {"Apriori-Inverse": planted.METHODS["Apriori-Inverse"]})
+    monkeypatch.setitem(figures.QUICK, "quest", {"D": 4000})
+    monkeypatch.setitem(figures.QUICK, "supports", [0.2])
+    monkeypatch.setitem(planted.QUICK, "min_counts", [10])
+    monkeypatch.setitem(tfp_claims.QUICK_TREES, "quest", {"D": [500, 1000]})
 
 
 def cut_off(monkeypatch, tmp_path):
@@ -66,7 +68,7 @@ def test_the_abandoned_runs_are_counted(both_tables):
 
 
 def test_each_column_runs_the_algorithm_that_it_names(mirror):
-    curves = [*table1.curves(Setting()), *table2.curves(Setting())]
+    curves = curves_of("table1", "table2")
     functions = {"apriori": miners.apriori}
     for curve in (curve for curve in curves if curve.label in tables.METHODS):
         for _, job in curve.points:
@@ -75,9 +77,8 @@ def test_each_column_runs_the_algorithm_that_it_names(mirror):
             assert contender.options.get("variant") == (curve.label if curve.label in table2.VARIANTS else None)
 
 
-def test_planted_rules_are_found_as_the_definitions_predict(monkeypatch):
-    monkeypatch.setattr(planted, "QUICK_COUNTS", [10])
-    rows = rows_of(planted.curves(Setting(quick=True))).set_index("curve")
+def test_planted_rules_are_found_as_the_definitions_predict(tiny):
+    rows = rows_of(curves_of("planted", quick=True)).set_index("curve")
     found = {name: [kind for kind in planted.KINDS if row[f"recall_{kind}"] == 1] for name, row in rows.iterrows()}
     assert found["Apriori"] == list(planted.KINDS)
     assert found["Apriori-Inverse"] == ["pair", "triple"]
@@ -95,7 +96,7 @@ def test_a_rule_is_false_only_if_its_sides_are_independent():
     def score(pairs):
         counts = [5] * len(pairs)
         rules = miners.Rules.from_sets(*map(list, zip(*pairs, strict=True)), counts, counts, counts, n_rows=100)
-        return planted.score([rule], ["triple"], rules)
+        return planted.score(rules, ([rule], ["triple"]))
 
     assert score(sides) == {"recall_triple": 1, "recall": 1, "false_discoveries": 2}
     assert score(sides[1:])["recall"] == 0
@@ -135,8 +136,8 @@ def test_without_data_servers_the_rest_runs_and_earlier_tables_stay(mirror, tiny
 
 
 def test_a_quick_run_leaves_full_results_alone_and_plot_redraws_them(tiny, monkeypatch, tmp_path):
-    monkeypatch.setattr(figures, "TWENTY_COMMON", "T10.I5.D500.N20")
-    monkeypatch.setattr(figures, "SUPPORTS", [0.3])
+    monkeypatch.setitem(FULL_KEYS, "quest", {"D": 500})
+    monkeypatch.setitem(FULL_KEYS, "supports", [0.3])
     assert cli.run(["reproduce", "figure3", "--seed", "3", "--out", str(tmp_path)]) == 0
     assert set(load(tmp_path)["seed"]) == {3}
     full = {file: file.read_bytes() for file in tmp_path.iterdir()}

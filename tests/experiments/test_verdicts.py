@@ -6,10 +6,10 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from miners.experiments.harness import store
 from miners.experiments.papers import claims, tables
 from miners.experiments.papers.part import Saved
 from miners.experiments.papers.verdicts import Span, Verdict, barely_below, below, between, overall, times
+from miners.experiments.study import store
 
 HOLDS, FAILS, TOO_CLOSE, NOT_MEASURED = Verdict.HOLDS, Verdict.FAILS, Verdict.TOO_CLOSE, Verdict.NOT_MEASURED
 CAP = 30

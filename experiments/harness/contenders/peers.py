@@ -4,6 +4,7 @@ import importlib
 import importlib.util
 import itertools
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -35,6 +36,7 @@ class Peer(NamedTuple):
 
 class Adapter(Contender):
     known_options: Sequence[str] = ["max_len"]
+    is_checked_each_run = False  # converting its answer takes longer than finding it
 
     def __init__(self, name: str, options: dict[str, Any], peer: Peer) -> None:
         super().__init__(name, options)
@@ -44,8 +46,16 @@ class Adapter(Contender):
     def library(self) -> Any:
         return importlib.import_module(self.peer.module)
 
+    @property
+    def is_available(self) -> bool:
+        return self.peer.is_installed
+
     def load(self) -> None:
         _ = self.library
+
+    def source_files(self) -> list[Path]:
+        found = importlib.util.find_spec(self.peer.module.partition(".")[0])
+        return [Path(found.origin)] if found and found.origin else []
 
     def form(self, job: Job) -> Form:
         return Form.BASKETS
@@ -54,11 +64,9 @@ class Adapter(Contender):
         if not self.peer.is_installed:
             raise InputError(f"{self.peer.name} is not installed: {HOW_TO_INSTALL}")
         self.require_known_options(self.options, self.known_options)
-        if (
-            job.rule_counts
-            or set(job.rules or {}) - {"min_confidence"}
-            or (job.rules and self.family is not Family.ALL)
-        ):
+        criteria = {name: value for name, value in (job.rules or {}).items() if name != "min_confidence"}
+        own_criteria = {"max_consequent_len": 1} if self.one_item_consequents else {}
+        if job.rule_counts or criteria not in ({}, own_criteria) or (job.rules and self.family is not Family.ALL):
             raise InputError(f"{self.name} cannot make or count the rules that are asked for")
 
 
@@ -83,6 +91,9 @@ class PyFim(Adapter):
             return _itemsets([*result.found, *((items, n_rows) for items in omitted)], job)
         splits = [(head, set(items) - {head}, *[n_rows] * 3) for items in omitted if items[1:] for head in items]
         return _exact_rules(((body, (head,), *counts) for head, body, *counts in [*result.found, *splits]), job)
+
+    def size(self, result: Result, job: Job) -> int:
+        return len(result.found) + len(self._omitted(job)) if job.rules is None else super().size(result, job)
 
     def _omitted(self, job: Job) -> list[tuple[Any, ...]]:
         """PyFIM leaves out the sets made only of items that are in every record."""
@@ -121,7 +132,9 @@ class FramePeer(Adapter):
             return np.rint(supports.to_numpy(float) * n_rows).astype(np.int64)
 
         if job.rules is None:
-            return Itemsets.from_sets(result.found["itemsets"], counts(result.found["support"]), n_rows=n_rows)
+            return Itemsets.from_sets(
+                result.found["itemsets"], counts(result.found["support"]), n_rows=n_rows, check=False
+            )
         if result.rules is None:
             return _exact_rules([], job)
         sides = [result.rules[side] for side in ("antecedents", "consequents")]
@@ -173,7 +186,7 @@ def _loose_confidence(job: Job) -> float:
 
 def _itemsets(found: list[tuple[Any, int]], job: Job) -> Itemsets:
     sets, counts = [items for items, _ in found], [count for _, count in found]
-    return Itemsets.from_sets(sets, counts, n_rows=len(job.data.transactions))
+    return Itemsets.from_sets(sets, counts, n_rows=len(job.data.transactions), check=False)
 
 
 def _exact_rules(rules: Iterable[tuple[Any, ...]], job: Job) -> Rules:
@@ -183,7 +196,9 @@ def _exact_rules(rules: Iterable[tuple[Any, ...]], job: Job) -> Rules:
 
 def _exact_rule_columns(columns: list[Any], job: Job) -> Rules:
     """From the two sides, the rule's count and each side's count, the rules that truly reach the confidence."""
-    return Rules.from_sets(*columns, n_rows=len(job.data.transactions)).where(confidence=(_confidence(job), None))
+    return Rules.from_sets(*columns, n_rows=len(job.data.transactions), check=False).where(
+        confidence=(_confidence(job), None)
+    )
 
 
 # fmt: off

@@ -5,21 +5,27 @@ import shlex
 from collections.abc import Mapping
 from typing import Any
 
-from miners.experiments.harness.contenders import Spec, resolve
+from miners.experiments.harness.contenders import resolve
+from miners.experiments.harness.jobs import Spec
 
 
-def repeat_command(data: Any, specs: list[Spec], keywords: dict[str, Any]) -> str:
-    """A line for the shell or, where that cannot name the data or an algorithm, the Python call."""
-    given = {name: value for name, value in keywords.items() if value not in (None, [], {})}
-    source = os.fspath(data) if isinstance(data, str | os.PathLike) else None
-    if source is None or not all(isinstance(spec, str) and "," not in spec for spec in specs):
+def repeat_command(sources: list[Any], specs: list[Spec], keywords: dict[str, Any]) -> str:
+    """A line for the shell or, where that cannot name the data or an algorithm, the Python call.
+
+    A study file is a source with no `specs`.
+    """
+    given = {name: value for name, value in keywords.items() if value is not None and value not in ([], {})}
+    paths = [os.fspath(each) for each in sources if isinstance(each, str | os.PathLike)]
+    if len(paths) < len(sources) or not all(isinstance(spec, str) and "," not in spec for spec in specs):
+        data = "data" if len(paths) < len(sources) else repr(paths if paths[1:] else paths[0])
         names = ", ".join(repr(spec) if isinstance(spec, str) else resolve(spec).name for spec in specs)
         pairs = (f"{name}={str(value) if name == 'out' else value!r}" for name, value in given.items())
-        return f"experiments.compare({'data' if source is None else repr(source)}, [{names}], {', '.join(pairs)})"
-    if source.startswith("-") and source != "-":  # it would pass for an option
-        source = f"./{source}"
+        return f"experiments.compare({data}, [{names}], {', '.join(pairs)})"
+    paths = [f"./{path}" if path.startswith("-") and path != "-" else path for path in paths]  # or it is an option
     options = [word for name, value in given.items() for word in _option_words(name, value)]
-    return " ".join(map(_quoted, ["miners", "compare", source, "--algorithms", _joined(specs), *options]))
+    return " ".join(
+        map(_quoted, ["miners", "compare", *paths, *["--algorithms", _joined(specs)] * bool(specs), *options])
+    )
 
 
 def _option_words(name: str, value: Any) -> list[str]:

@@ -1,0 +1,151 @@
+"""What speed.toml times besides plain mining. Each task has a setup, which runs outside the clock."""
+
+import functools
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+from pyarrow import csv, parquet
+
+import miners
+from miners import datasets
+from miners.core.itemsets import Itemsets
+from miners.core.transactions import Transactions
+from miners.experiments.harness.contenders.forms import write_codes
+from miners.rules.result import Rules
+
+Numbers = dict[str, float]
+
+_TABLE_COLUMNS, _TABLE_VALUES = 10, 20
+_PARTITIONS = 4
+
+
+def _scratch(name: str) -> Path:
+    return Path(tempfile.gettempdir(), name)  # the worker's own folder, which goes when it does
+
+
+def fimi_file(data: Transactions) -> Path:
+    return write_codes(data, _scratch("input.dat"))
+
+
+def read_and_count(path: Path, min_count: int, threads: int) -> dict[int, int]:
+    return miners.count_itemsets(datasets.read(path), min_count=min_count, threads=threads)
+
+
+def read_and_find_closed(path: Path, min_count: int, threads: int) -> Itemsets:
+    return miners.mine(datasets.read(path), min_count=min_count, kind="closed", threads=threads)
+
+
+def basket_file(data: Transactions) -> Path:
+    lines = (",".join(f"item {label}" for label in basket) + "\n" for basket in data.to_baskets())
+    (path := _scratch("baskets.csv")).write_text("".join(lines), encoding="utf-8")
+    return path
+
+
+def rules_command(path: Path, min_count: int, **variables: str) -> None:
+    command = [sys.executable, "-m", "miners.experiments.cli", "rules", path, "--min-count", str(min_count)]
+    subprocess.run(command, env=os.environ | variables, check=True)
+
+
+def first_answer(path: Path, min_count: int) -> None:
+    with tempfile.TemporaryDirectory() as cache:
+        rules_command(path, min_count, NUMBA_CACHE_DIR=cache)
+
+
+class DataFile(NamedTuple):
+    path: Path
+    options: dict[str, Any]  # of `datasets.read`
+
+
+def data_file(data: Transactions, form: str) -> DataFile:
+    if form in ("FIMI", "CSV of baskets"):
+        return DataFile(fimi_file(data) if form == "FIMI" else basket_file(data), {"layout": "baskets"})
+    names = pa.array([f"item {label}" for label in data.labels])
+    if form == "CSV table":  # as many rows, of random categories
+        cells = np.random.default_rng(0).integers(min(_TABLE_VALUES, len(names)), size=(_TABLE_COLUMNS, len(data)))
+        table = pa.table({f"column{at}": names.take(codes) for at, codes in enumerate(cells)})
+        options = {"layout": "table"}
+    else:
+        table = pa.table(
+            {"order": np.repeat(np.arange(len(data)), np.diff(data.offsets)), "item": names.take(data.items)}
+        )
+        options = {"layout": "long", "transaction": "order", "item": "item"}
+    if form.endswith("Parquet"):
+        parquet.write_table(table, path := _scratch("input.parquet"))
+    else:
+        csv.write_csv(table, path := _scratch("input.csv"), csv.WriteOptions(quoting_style="none"))
+    return DataFile(path, options)
+
+
+def read(file: DataFile) -> Numbers:
+    return {"Rows": len(datasets.read(file.path, **file.options)), "File MB": file.path.stat().st_size / 1e6}
+
+
+def confident_rules(data: Transactions, min_count: int) -> Rules:
+    return miners.mine(data, min_count=min_count).rules(0.9)
+
+
+def write(rules: Rules, suffix: str) -> Numbers:
+    datasets.write(rules, path := _scratch(f"rules{suffix}"))
+    return {"Rules": len(rules), "File MB": path.stat().st_size / 1e6}
+
+
+class Learned(NamedTuple):
+    rules: Rules
+    other_rows: Transactions
+
+
+def rules_and_other_rows(data: Transactions, min_count: int) -> Learned:
+    first, second = (data.take(np.arange(start, len(data), 2)) for start in (0, 1))
+    return Learned(miners.mine(first, min_count=min_count).rules(0.5), second)
+
+
+def evaluate(learned: Learned) -> Numbers:
+    return {"Rules": len(learned.rules), "Results": len(learned.rules.evaluate(learned.other_rows))}
+
+
+def recommend(learned: Learned) -> Numbers:
+    return {"Rules": len(learned.rules), "Results": len(learned.rules.recommend(learned.other_rows, k=3))}
+
+
+def drop_redundant(learned: Learned) -> Numbers:
+    return {"Rules": len(learned.rules), "Results": len(learned.rules.where(drop="unproductive"))}
+
+
+def with_statistics(learned: Learned) -> Numbers:
+    return {"Rules": len(learned.rules), "Results": len(learned.rules.with_statistics())}
+
+
+def rules_for_rarest(data: Transactions, min_count: int, max_len: int) -> Numbers:
+    target = data.labels[data.n_reaching(min_count) - 1]
+    found = miners.find_rules(data, min_count=min_count, min_confidence=0.8, max_len=max_len, consequent=[target])
+    return {"Rules": len(found)}
+
+
+def all_rules_filtered(data: Transactions, min_count: int, max_len: int) -> Numbers:
+    target = data.labels[data.n_reaching(min_count) - 1]
+    return {"Rules": len(miners.mine(data, min_count=min_count, max_len=max_len).rules(0.8).where(consequent=[target]))}
+
+
+def cluster_and_files(data: Transactions) -> tuple[Any, list[Path]]:
+    files = [_scratch(f"part{at}.dat") for at in range(_PARTITIONS)]
+    for file, rows in zip(files, np.array_split(np.arange(len(data)), _PARTITIONS), strict=True):
+        datasets.write(data.take(rows), file)
+    return _client(), files
+
+
+def mine_on_cluster(given: tuple[Any, list[Path]], min_count: int) -> Itemsets:
+    client, files = given
+    return miners.mine_partitioned(datasets.partitions(files), min_count=min_count, client=client)
+
+
+@functools.cache
+def _client() -> Any:
+    from distributed import Client
+
+    return Client(processes=False, n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None)
