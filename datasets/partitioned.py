@@ -7,11 +7,14 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+import pyarrow as pa
+import pyarrow.compute as pc
+
 from miners.algorithms.count_distribution.partition import Loader, Partition
-from miners.datasets.reading import LAYOUTS, ReadOptions, read_part
-from miners.datasets.reading.options import check_choice
+from miners.datasets.reading import ReadOptions, read_part
 from miners.errors import InputError
-from miners.inputs.grid import listed
+from miners.inputs.encoded import IdColumns
+from miners.inputs.notes import listed
 
 Location = str | os.PathLike[str]
 
@@ -22,11 +25,10 @@ def partitions(files: Location | Iterable[Location], layout: str | None = None, 
     `files` is a folder, a pattern such as "sales/*.parquet", a file, or a list of those. The workers must see them
     under the same paths. The other arguments are those of `read`.
     """
-    check_choice("layout", layout, LAYOUTS)
-    checked = ReadOptions.checked(options)
+    checked = ReadOptions.checked({"layout": layout, **options})
     locations = [files] if isinstance(files, str | os.PathLike) else files
     paths = dict.fromkeys(path.resolve() for location in locations for path in _files_at(Path(location).expanduser()))
-    return [functools.partial(_load, path, layout, checked, is_only=len(paths) == 1) for path in paths]
+    return [functools.partial(_load, path, checked, is_only=len(paths) == 1) for path in paths]
 
 
 def _files_at(location: Path) -> list[Path]:
@@ -49,8 +51,8 @@ def _files_at(location: Path) -> list[Path]:
     return found
 
 
-def _load(path: Path, layout: str | None, options: ReadOptions, is_only: bool) -> Partition:
-    reading = read_part(path, layout, options)
+def _load(path: Path, options: ReadOptions, is_only: bool) -> Partition:
+    reading = read_part(path, options)
     if not len(reading.data):
         return Partition(reading.data, str(path))
     if reading.cut_by_count and not is_only:
@@ -59,5 +61,10 @@ def _load(path: Path, layout: str | None, options: ReadOptions, is_only: bool) -
             "give the edges with --bins, or --ignore the column"
         )
     read_as = {"layout": reading.layout, "separator": reading.separator, "columns": sorted(map(str, reading.columns))}
-    keys = reading.make_keys() if reading.make_keys and not is_only else None
+    keys = _keys_as_text(reading.data.id_columns) if reading.layout == "long" and not is_only else None
     return Partition(reading.data, str(path), {option: value for option, value in read_as.items() if value}, keys)
+
+
+def _keys_as_text(ids: IdColumns) -> Any:
+    """A key may be a number in one file and a text in another."""
+    return pc.binary_join_element_wise(*(pa.array(part).cast(pa.string()) for part in ids), "\0")

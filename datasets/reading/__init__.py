@@ -1,26 +1,26 @@
 """Reading a user's file into transactions.
 
-A file's format says how its bytes become cells, and its layout what the cells mean. Text goes through `streams`,
-`splitting` and `cells`; `header`, `body` and `edges` find the data among the rows; `detection` and `doubts` tell
-the layout; `baskets`, `long` and `layouts` make the transactions.
+A file's format says how its bytes become cells, and its layout what the cells mean. Each format opens as a `Source`:
+`delimited` for CSV and its kin, `declared` for those that name their columns. `evidence` proposes readings of the
+source's first rows, and `choosing` takes the clear winner or asks. The source then reads the whole file by that
+reading's options: `text`, `splitting` and `cells` code it, and `baskets` or `layouts` make the transactions.
 """
 
-import contextlib
 import os
-import unicodedata
+import re
 from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any
 
 from miners.core.transactions import Transactions
 from miners.datasets.reading import streams
-from miners.datasets.reading.arff import is_arff, read_arff
-from miners.datasets.reading.delimited import read_delimited
-from miners.datasets.reading.numbered import numbered_format
-from miners.datasets.reading.options import FORMATS, LAYOUTS, Reading, ReadOptions, check_choice
+from miners.datasets.reading.choosing import Source, read_best
+from miners.datasets.reading.delimited import DelimitedFile
+from miners.datasets.reading.options import FORMATS, LAYOUTS, Reading, ReadOptions
+from miners.datasets.reading.orange import is_orange, open_orange
+from miners.datasets.reading.text import Text
 from miners.errors import InputError
-from miners.inputs.grid import listed
-from miners.inputs.notes import rounded_number
+from miners.inputs.questions import AmbiguousError
 
 __all__ = ["FORMATS", "LAYOUTS", "ReadOptions", "Reading", "read", "read_described"]
 
@@ -34,79 +34,67 @@ _FORMAT_OF_EXTENSION = {
     **dict.fromkeys([".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"], "excel"),
 }
 _NOT_READ = (".json", ".xml", ".html", ".tar")
-_MOST_LABELS_COMPARED = 20_000
+_ARFF_START = re.compile(rb"(\s*%[^\n]*\n)*\s*@relation", re.IGNORECASE)
 
 
 def read(path: str | os.PathLike[str], layout: str | None = None, **options: Any) -> Transactions:
     """Read transactions from a file, or from standard input if `path` is "-".
 
-    `layout` is "baskets", "long", "onehot" or "table". It is needed only where the file does not show it: nothing is
-    guessed. The options are the fields of `ReadOptions`; docs/reading.md describes them.
+    `layout` is "baskets", "long", "onehot" or "table". It and the options, which are the fields of `ReadOptions`, are
+    needed only where the file can be read in several ways; an `AmbiguousError` then lists them. A `DataWarning` tells
+    of rows and columns that were left out. docs/reading.md has the details.
     """
-    return _read_whole(Path(path), layout, options).data
+    reading = read_described(path, layout, **options)
+    reading.notes.warn(reading.source)
+    return reading.data
 
 
 def read_described(path: str | os.PathLike[str], layout: str | None = None, **options: Any) -> Reading:
-    """Like `read`, but the result also has a one-line `summary` of how the file was read."""
-    reading = _read_whole(Path(path), layout, options)
-    return replace(reading, notes=list(dict.fromkeys(reading.notes + _notes_on_labels(reading))), make_keys=None)
-
-
-def _read_whole(path: Path, layout: str | None, options: dict[str, Any]) -> Reading:
-    reading = read_part(path, layout, ReadOptions.checked(options))
+    """Like `read`, but in place of a warning, the result has a one-line `summary` of how the file was read."""
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"expected the path of a file, not {type(path).__name__}")
+    reading = read_part(Path(path), ReadOptions.checked({"layout": layout, **options}))
     if not len(reading.data):
-        raise InputError(f"{reading.source}: {'; '.join(['there are no transactions in it', *reading.notes])}")
+        raise InputError(f"{reading.source}: {'; '.join(['there are no transactions in it', *reading.notes.texts])}")
     return reading
 
 
-def read_part(path: Path, layout: str | None, options: ReadOptions) -> Reading:
+def read_part(path: Path, options: ReadOptions) -> Reading:
     """Read a file that may be one of several, and so may be empty."""
-    check_choice("layout", layout, LAYOUTS)
-    source = "standard input" if str(path) == streams.STANDARD_INPUT else str(path)
+    name = "standard input" if str(path) == streams.STANDARD_INPUT else str(path)
     try:
         with streams.opened(path.expanduser()) as (stream, extension):
             if options.format is None and extension in _NOT_READ:
                 raise InputError(f"{extension} files cannot be read; the formats are {', '.join(FORMATS)}")
-            format = options.format or _FORMAT_OF_EXTENSION.get(extension)
-            reading = _read_stream(stream, format, layout or options.implied_layout(), options)
+            reading = _read_stream(stream, options.format or _FORMAT_OF_EXTENSION.get(extension), options)
+    except AmbiguousError as error:
+        raise AmbiguousError(f"{name}: {error.reason}", error.choices, is_of_file=True) from None
     except InputError as error:
-        raise InputError(f"{source}: {error}") from None
-    return replace(reading, source=source)
+        raise InputError(f"{name}: {error}") from None
+    return replace(reading, data=reading.data.with_notes(reading.notes.texts), source=name)
 
 
-def _read_stream(stream: IO[bytes], format: str | None, layout: str | None, options: ReadOptions) -> Reading:
+def _read_stream(stream: IO[bytes], format: str | None, options: ReadOptions) -> Reading:
     options.require_format(format)
     if format in ("parquet", "jsonl"):
         from miners.datasets.reading.typed import read_typed
 
-        return read_typed(stream, format, layout, options)
+        return read_typed(stream, format, options)
     if format == "excel":
         from miners.datasets.reading.excel import sheet_as_csv
 
-        stream, options = sheet_as_csv(stream, options.sheet), replace(options, separator=",", encoding=None)
-    with contextlib.closing(streams.Text(stream, options.encoding, options.skip or 0)) as text:
-        lines = text.head_lines(200)
-        if format == "arff" or (format is None and is_arff(lines)):
-            return read_arff(text, layout, options)
-        return read_delimited(text, format or numbered_format(lines), layout, options)
+        text = Text(sheet_as_csv(stream, options.sheet), None, options.skip or 0)
+        return read_best(DelimitedFile(text, "csv", replace(options, separator=",")), replace(options, separator=None))
+    return read_best(_open_text(Text(stream, options.encoding, options.skip or 0), format, options), options)
 
 
-def _notes_on_labels(reading: Reading) -> list[str]:
-    """Items are taken as written, so point out what was probably not meant."""
-    texts = [label for label in reading.data.labels[:_MOST_LABELS_COMPARED] if isinstance(label, str)]
-    notes = _note_on_lookalikes(texts)
-    if rounded := rounded_number(texts):
-        notes.append(f"a spreadsheet has rounded items such as {rounded}, which can merge several")
-    if reading.layout in ("baskets", "long") and 2 * sum("," in text for text in texts) > max(len(texts), 10):
-        notes.append("most items hold commas (if they are lists, give --layout baskets and --item COLUMN)")
-    return notes
+def _open_text(text: Text, format: str | None, options: ReadOptions) -> Source:
+    if format == "arff" or (format is None and _ARFF_START.match(text.head)):
+        from miners.datasets.reading.arff import open_arff
 
-
-def _note_on_lookalikes(texts: list[str]) -> list[str]:
-    """Two that may be one, such as "Milk" and "milk"."""
-    seen: dict[str, str] = {}
-    for text in texts:
-        other = seen.setdefault(unicodedata.normalize("NFKC", text).casefold().rstrip("."), text)
-        if other != text:
-            return [f"{listed([other])} and {listed([text])} are different items"]
-    return []
+        return open_arff(text)
+    if format == "orange" or (options.format is None and options.header is not False and is_orange(text)):
+        return open_orange(
+            text, keeps_all=any(each is not None for each in (options.columns, options.ignore, options.transaction))
+        )
+    return DelimitedFile(text, format, options)

@@ -1,132 +1,100 @@
 """The baskets layout: each row lists its items."""
 
-import re
+from collections.abc import Hashable
 from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from miners.core.transactions import Transactions
-from miners.datasets.reading.body import data_rows
-from miners.datasets.reading.cells import CELLS_PER_STEP, Cells, as_values, matching
-from miners.datasets.reading.edges import check_edges
-from miners.datasets.reading.header import Top
-from miners.datasets.reading.options import Reading, ReadOptions
-from miners.datasets.reading.separators import find_separator
+from miners.datasets.reading.body import column_of
+from miners.datasets.reading.cells import Cells, as_values, distinct_texts, matching
+from miners.datasets.reading.options import LAST_CELL, ReadOptions
+from miners.errors import InputError
 from miners.inputs.codes import MISSING, keep_codes, recode
-from miners.inputs.grid import Column, chosen_positions, listed
-from miners.inputs.names import names_item, names_transaction
-from miners.runtime.arrow import numpy_view
+from miners.inputs.encoded import Encoded, IdColumns
+from miners.inputs.grid import as_list, chosen_positions, position_of
+from miners.inputs.notes import Notes, listed
+from miners.runtime.arrays import Bools
 from miners.runtime.threads import spans
 
-_SLOT = r"(?i)^(item|product|article|column|col|field|v)[ _.]?\d+$"
-_STEM = re.compile(r"[\w .#]*")
 _NO_ITEM = r"(?i)^(na|n/a|nan|none|null)$"
 _GUARDED = r"^'('*[=+@-])"
-_COUNT_OF_ITEMS = "item(s)"
+_CELLS_PER_STEP = 1 << 18
 
 
-def transactions_of(cells: Cells) -> Transactions:
+def encode_cells(cells: Cells, may_have_unused_texts: bool = True) -> Encoded:
     """Every cell is an item. Only the texts in use decide whether the labels are integers, not a header's."""
+    codes, texts = cells.codes, cells.texts
+    if may_have_unused_texts and not (is_used := _used_texts(cells)).all():
+        codes, texts = keep_codes(codes, is_used), cells.texts_of(np.flatnonzero(is_used))
+    merged, labels = as_values(texts)
+    return Encoded(cells.offsets, codes if merged is None else recode(codes, merged), labels.tolist())
+
+
+def _used_texts(cells: Cells) -> Bools:
     is_used = np.zeros(len(cells.texts) + 1, bool)
-    for start, stop in spans(len(cells.codes), CELLS_PER_STEP):
+    for start, stop in spans(len(cells.codes), _CELLS_PER_STEP):
         is_used[cells.codes[start:stop]] = True
-    used = np.flatnonzero(is_used[:-1])
-    codes = cells.codes if len(used) == len(cells.texts) else keep_codes(cells.codes, is_used[:-1])
-    return Transactions.from_codes(cells.offsets, codes, as_values(cells.texts_of(used)).tolist())
+    return is_used[:-1]
 
 
-def _without_formula_guards(cells: Cells) -> Cells:
+def items_and_ids(
+    cells: Cells, header: list[str], options: ReadOptions, id_pattern: str | None
+) -> tuple[Cells, IdColumns]:
+    """Empty the cells that the options leave out. `id_pattern` parts an ID from an item that shares its cell."""
+    if options.columns is None and options.ignore is None and options.transaction is None:
+        return cells, ()
+    names: list[Hashable] = [*header, *map(str, range(len(header) + 1, int(cells.widths.max(initial=0)) + 1))]
+    ignored = [name for name in as_list(options.ignore) if name != LAST_CELL or name in names]
+    if len(ignored) < len(as_list(options.ignore)):
+        filled = np.flatnonzero(cells.codes != MISSING)
+        cells = cells.without(filled[np.searchsorted(filled, cells.offsets[1:]) - 1])
+    keys = [position_of(names, name) for name in as_list(options.transaction)]
+    if keys == [0] and id_pattern:
+        cells, ids = _parted_ids(cells, id_pattern)
+        keys = []
+    else:
+        if len(cells) and keys and cells.widths.min() <= max(keys):
+            raise InputError(f"line {cells.lines[cells.widths.argmin()]} has no column {listed([names[max(keys)]])}")
+        ids = tuple(column_of(cells, key, names[key]).cells() for key in keys)
+    kept = set(chosen_positions(names, options.columns, ignored)) - set(keys)
+    left_out = [cells.offsets[:-1][cells.widths > at] + at for at in range(len(names)) if at not in kept]
+    return cells.without(np.concatenate(left_out)) if left_out else cells, ids
+
+
+def _parted_ids(cells: Cells, pattern: str) -> tuple[Cells, IdColumns]:
+    firsts = cells.column(0)
+    parts = pc.extract_regex(cells.texts_of(firsts.clip(0)), pattern)
+    if parts.null_count or MISSING in firsts:
+        row = np.flatnonzero(parts.is_null().to_numpy(zero_copy_only=False) | (firsts == MISSING))[0]
+        raise InputError(f"line {cells.lines[row]} does not begin with an ID, as the others do")
+    codes = cells.codes.copy()
+    codes[cells.offsets[:-1]] = len(cells.texts) + np.arange(len(cells))
+    id_codes, id_texts = distinct_texts(parts.field("id"))
+    ids = column_of(Cells(np.arange(len(cells) + 1), id_codes.copy(), cells.lines, id_texts), 0, "id").cells()
+    return replace(cells, codes=codes).with_texts(pa.concat_arrays([cells.texts, parts.field("item")])), (ids,)
+
+
+def without_padding_and_guards(cells: Cells, notes: Notes) -> Cells:
     """An apostrophe before =, +, - or @ tells a spreadsheet that a cell is text. It is no part of the item."""
-    if not matching(cells.texts, _GUARDED).any():
-        return cells
-    merged = pc.replace_substring_regex(cells.texts, _GUARDED, r"\1", max_replacements=1).dictionary_encode()
-    return replace(cells, codes=recode(cells.codes, numpy_view(merged.indices, np.int32)), texts=merged.dictionary)
-
-
-def read_baskets(cells: Cells, top: Top, options: ReadOptions, is_layout_given: bool) -> Reading:
-    options.require_fit("baskets")
-    header = _find_header(cells.sample(), top, options.header)
-    notes = [f"took line {cells.lines[header.row]} for a header"] if header else []
-    header_row = cells.rows(header.row, header.row + 1) if header else None
-    cells, left_out = data_rows(cells.rows(header.row + 1) if header else cells, header_row, has_columns=False)
-    notes += left_out
-    if header or options.columns is not None or options.ignore is not None:
-        names = header.texts if header else []
-        names = [*names, *map(str, range(len(names) + 1, int(cells.widths.max(initial=0)) + 1))]
-        kept = _item_positions(names, options)
-        if len(kept) < len(names):
-            positions = np.arange(len(cells.codes)) - np.repeat(cells.offsets[:-1], cells.widths)
-            cells = replace(cells, codes=np.where(np.isin(positions, kept), cells.codes, np.int32(MISSING)))
-            notes.append(f"left out column {listed([names[at] for at in sorted(set(range(len(names))) - set(kept))])}")
     if (padding := _written_padding(cells)) is not None:
-        cells = replace(cells, codes=np.where(cells.codes == padding, np.int32(MISSING), cells.codes))
-        notes.append(f"took {cells.texts[padding].as_py()!r} for padding")
-    data = transactions_of(_without_formula_guards(cells))
-    return Reading(data, "baskets", notes + check_edges(cells, data, options, is_layout_given))
+        notes.add(f"took {cells.texts[padding].as_py()!r} for padding")
+        cells = cells.without(cells.codes == padding)
+    if b"'" in bytes(cells.texts.buffers()[2] or b"") and matching(cells.texts, _GUARDED).any():
+        return cells.with_texts(pc.replace_substring_regex(cells.texts, _GUARDED, r"\1", max_replacements=1))
+    return cells
 
 
 def _written_padding(cells: Cells) -> int | None:
     """The code of a text such as NA, if it only fills rows up to one width. Any but NaN must show it by repeating."""
-    codes = np.flatnonzero(matching(cells.texts, _NO_ITEM)).tolist()
-    if not codes or not len(cells) or np.ptp(cells.widths) or cells.widths[0] < 2:
+    if not len(cells) or np.ptp(cells.widths) or cells.widths[0] < 2:
         return None
     rows = cells.codes.reshape(len(cells), -1)
-    for code in codes:
+    for code in np.flatnonzero(matching(cells.texts, _NO_ITEM)).tolist():
         is_it = rows == code
         is_last = (is_it[:, :-1] <= (is_it | (rows == MISSING))[:, 1:]).all()
         is_sure = (is_it.sum(axis=1) > 1).any() or cells.texts[code].as_py().casefold() == "nan"
         if is_it.any() and is_last and is_sure:
             return int(code)
     return None
-
-
-def _find_header(sample: Cells, top: Top, has_header: bool | None) -> Top | None:
-    """Above ragged rows, a header need not be the first full row."""
-    first = Top(0, sample.row_texts(0), 0)
-    if has_header is not None:
-        return first if has_header else None
-    return next((row for row in (top, first) if is_basket_header(sample, row)), None)
-
-
-def _item_positions(names: list[str], options: ReadOptions) -> list[int]:
-    kept = chosen_positions(names, options.columns, options.ignore)
-    return [at for at in kept if at or options.columns is not None or not _names_no_item(names[0])]
-
-
-def _names_no_item(name: str) -> bool:
-    return name.casefold() in ("", "id", _COUNT_OF_ITEMS) or names_transaction(name)
-
-
-def is_basket_header(sample: Cells, top: Top) -> bool:
-    """Whether the top row only numbers the slots, as "Item 1,Item 2" or pandas' "0,1,2" do, or says "items"."""
-    names = list(filter(None, top.texts[1:] if _names_no_item(top.texts[0]) else top.texts))
-    below = data_rows(sample.rows(top.row + 1), sample.rows(top.row, top.row + 1), has_columns=False)[0].codes
-    texts_below = sample.texts_of(np.unique(below[below != MISSING]))
-    if not names or not len(texts_below):
-        return False
-    if len(names) == 1 and names_item(names[0]):
-        if not _names_no_item(top.texts[0]):
-            return names[0] not in texts_below.to_pylist()
-        keys = sample.column(0)  # "TID,Items" heads baskets only if rows run on and no key repeats
-        return bool(sample.widths.max() > len(top.texts)) and len(np.unique(keys)) == len(keys)
-    stem = names[0].rstrip("01")
-    counts_up = names in ([f"{stem}{first + step}" for step in range(len(names))] for first in (0, 1))
-    pattern = rf"^{re.escape(stem)}\d+$" if counts_up and len(names) > 1 and _STEM.fullmatch(stem) else _SLOT
-    is_shared = matching(texts_below, pattern).any() and not _names_no_item(top.texts[0])
-    return all(re.match(pattern, name) for name in names) and not is_shared
-
-
-def read_listed_baskets(column: Column) -> Reading:
-    """Each cell of one column lists a basket, as "tea, milk" or "['tea', 'milk']"."""
-    texts = pc.utf8_trim(pa.array(column.values).cast(pa.string()), "[]{} ")
-    separator = find_separator([text.replace('"', "") for text in texts[:1000].to_pylist() if text], "csv")
-    quoted_or_bare = rf"""\s*(?:'([^']*)'|"([^"]*)"|([^{re.escape(separator)}]*))\s*(?:{re.escape(separator)}|$)"""
-    lists = pc.split_pattern(pc.replace_substring_regex(texts, quoted_or_bare, "\\1\\2\\3\0"), "\0")
-    lists = lists.take(pa.array(column.codes, mask=column.codes == MISSING)).fill_null([])
-    entries = pc.utf8_trim_whitespace(lists.flatten())
-    items = pc.if_else(pc.equal(entries, ""), None, entries).dictionary_encode()
-    codes = items.indices.fill_null(MISSING).to_numpy()
-    data = Transactions.from_codes(lists.offsets.to_numpy(), codes, as_values(items.dictionary).tolist())
-    return Reading(data, "baskets", [f"items from the lists in column {listed([column.name])}"])

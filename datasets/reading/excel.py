@@ -9,7 +9,7 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Shee
 
 from miners.datasets.reading.streams import read_whole
 from miners.errors import InputError
-from miners.inputs.grid import listed
+from miners.inputs.notes import listed
 from miners.runtime.memory import Budget
 
 _BYTES_PER_UNPACKED_BYTE, _BYTES_PER_CELL = 4, 40

@@ -1,100 +1,135 @@
-"""From named columns to transactions, for the three layouts that have columns."""
-
-import re
+"""From named columns to transactions, in each layout."""
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from miners.core.display import counted
-from miners.core.transactions import Transactions
-from miners.datasets.reading.long import read_long
-from miners.datasets.reading.options import Reading, ReadOptions
+from miners.datasets.reading.cells import as_values, distinct_texts
+from miners.datasets.reading.options import NO_LISTS, Reading, ReadOptions
+from miners.datasets.reading.spellings import FLAGS, LIST_BRACKETS, ListStyle, list_style
 from miners.errors import InputError
-from miners.inputs.codes import MISSING, group_entries, recode
-from miners.inputs.grid import Column, Grid, listed
-from miners.inputs.names import names_transaction
+from miners.inputs.binning import numbers_in
+from miners.inputs.codes import MISSING, group_entries, keep_codes, recode
+from miners.inputs.encoded import Conversion, Encoded, IdColumns
+from miners.inputs.grid import NO_VALUE, Column, Grid, as_list
+from miners.inputs.long import encode_long
+from miners.inputs.notes import Notes, listed
+from miners.inputs.questions import AmbiguousError, Choice
 from miners.inputs.table import encode_table
+from miners.labels import to_arrow
+from miners.runtime.arrays import Int32s
+from miners.runtime.arrow import numpy_view, wrap
 
-# A spreadsheet saves true and false in its own language.
-_TRUE = ["1", "1.0", "1,0", "true", "wahr", "vrai", "verdadero", "verdadeiro", "vero", "waar"]
-_FALSE = ["0", "0.0", "0,0", "false", "falsch", "faux", "falso", "onwaar"]
-PLAIN_FLAGS = dict.fromkeys(_TRUE, True) | dict.fromkeys(_FALSE, False)
-# These may as well be a table's categories, so they count only where the layout is given.
-FLAGS = PLAIN_FLAGS | {"no": False, "yes": True, "n": False, "y": True, "f": False, "t": True, "x": True}
-
-_UNNAMED = re.compile(r"|Unnamed: \d+")
+_PROBED_LISTS = 1000
 
 
-def read_grid(grid: Grid, layout: str, options: ReadOptions) -> Reading:
-    options.require_fit(layout)
-    if layout == "long":
-        return read_long(grid.select(options.columns, options.ignore), options)
-    chosen = grid.select(options.columns, options.ignore)
-    kept = chosen if options.columns is not None else without_row_names(chosen, layout)
-    reading = _read_onehot(kept, options.missing) if layout == "onehot" else _read_table(kept, options)
-    if left_out := sorted(set(chosen.names) - set(kept.names), key=str):
-        reading.notes.append(f"left out the row names in column {listed(left_out)}")
-    return reading
+def read_grid(grid: Grid, options: ReadOptions, notes: Notes) -> Reading:
+    """`notes` are those on the way from the file to the grid."""
+    chosen = {"columns": options.columns, "ignore": options.ignore, "transaction": options.transaction}
+    if options.layout == "long":
+        made = encode_long(grid, item=options.item, **chosen)
+    elif options.layout == "table":
+        like = None if options.like is None else options.like.scheme
+        made = encode_table(grid, bins=None if like else options.bins, missing=options.missing, like=like, **chosen)
+    elif options.layout == "onehot":
+        made = _encode_onehot(grid, options)
+    else:
+        made = Conversion(_encode_lists(grid.column(options.item), options.list_separator), ids_in(grid, options))
+        made.notes.add(f"items from the lists in column {listed([grid.names[grid.position(options.item)]])}", False)
+    made.notes.extend(notes)
+    return Reading.of(made, str(options.layout))
 
 
-def without_row_names(grid: Grid, layout: str) -> Grid:
-    """Leave out the columns that tell rows apart: a saved index, an ID, or the names before a one-hot matrix."""
-
-    def names_rows(position: int) -> bool:
-        name = str(grid.names[position])
-        is_unnamed = bool(_UNNAMED.fullmatch(name))
-        is_id = name.casefold() == "id" or names_transaction(name)
-        is_at_edge = position in (0, len(grid.names) - 1)
-        if not (is_unnamed or is_id or (layout == "onehot" and is_at_edge)):
-            return False
-        column = grid.column_at(position)
-        if is_unnamed or (is_id and layout != "onehot"):
-            return column.n_values in (0, grid.n_rows)
-        # A few distinct numbers under an item's name are more likely quantities, which must be refused.
-        is_telling = is_id or grid.n_rows >= 10 or column.values.dtype == object
-        return is_telling and column.n_values == grid.n_rows and not holds_only(column, FLAGS)
-
-    return grid.at([position for position in range(len(grid.names)) if not names_rows(position)])
+def ids_in(grid: Grid, options: ReadOptions) -> IdColumns:
+    return tuple(grid.column(name).cells() for name in as_list(options.transaction))
 
 
-def holds_only(column: Column, flags: dict[str, bool]) -> bool:
-    return all(str(value).casefold() in flags for value in column.values)
+def _encode_lists(column: Column, separator: str | None) -> Encoded:
+    """Each cell of one column lists a basket, as "tea, milk" or "['tea', 'milk']"."""
+    cells = list(map(str, column.values.tolist()))
+    style = list_style(cells[:_PROBED_LISTS]) or list_style(cells) or ListStyle(",", False)
+    if separator is not None:
+        style = style._replace(separator="\0" if separator == NO_LISTS else separator)
+    texts = to_arrow([*cells, ""])  # the last stands for an empty cell
+    if style.has_brackets:
+        texts = pc.replace_substring_regex(texts, LIST_BRACKETS, r"\1\2\3\4")
+    if style.has_brackets or any('"' in text or "'" in text for text in cells):
+        texts = pc.replace_substring_regex(texts, style.entry, "\\1\\2\\3\0")
+        lists = pc.split_pattern(pc.replace_substring_regex(texts, r"""\\(['"\\])""", r"\1"), "\0")
+    else:
+        lists = pc.utf8_split_whitespace(texts) if style.separator == " " else pc.split_pattern(texts, style.separator)
+    lists = lists.cast(pa.large_list(pa.large_string())).take(wrap(column.codes % len(texts)))
+    codes, items = distinct_texts(lists.flatten())
+    merged, labels = as_values(items)
+    return Encoded(
+        numpy_view(lists.offsets, np.int64), codes if merged is None else recode(codes, merged), labels.tolist()
+    )
 
 
-def _read_table(grid: Grid, options: ReadOptions) -> Reading:
-    like = None if options.like is None else options.like.scheme
-    made = encode_table(grid, bins=options.bins, missing=options.missing, like=like)
-    data = Transactions.of_conversion(made)
-    return Reading(data, "table", list(data.notes), columns=made.columns, cut_by_count=made.cut_by_count)
-
-
-def _read_onehot(grid: Grid, missing: str | None) -> Reading:
-    if missing == "item":
+def _encode_onehot(grid: Grid, options: ReadOptions) -> Conversion:
+    if options.missing == "item":
         raise InputError("in a one-hot file, --missing is absent or drop")
+    ids = ids_in(grid, options)
+    grid = grid.select(options.columns, as_list(options.ignore) + as_list(options.transaction))
     grid.require_distinct_names()
     rows_of_item, is_complete = [np.zeros(0, np.int32)], np.ones(grid.n_rows, bool)
+    unflagged: list[Column] = []
+    first_gap = ""
     for column in grid.columns():
-        flags = [FLAGS.get(str(value).casefold()) for value in column.values]
-        if None in flags:
-            code = flags.index(None)
-            raise InputError(
-                f"{grid.place(column.first_row_with(code))}: column {column.name!r} holds "
-                f"{listed(column.values[code : code + 1].tolist())}, not 0, 1, true or false; "
-                "correct it, --ignore the column, or give --layout table"
-            )
-        is_complete &= column.codes != MISSING
-        if missing is None and not is_complete.all():
-            raise InputError(
-                f"{grid.place(column.first_row_with(MISSING))}: column {column.name!r} has no value; "
-                "give --missing absent to take that as false, or --missing drop to leave out such rows"
-            )
-        rows_of_item.append(np.flatnonzero(recode(column.codes, np.array(flags)) > 0).astype(np.int32))
-    items = np.repeat(np.arange(len(grid.names), dtype=np.int32), [len(rows) for rows in rows_of_item[1:]])
-    data = Transactions.from_codes(*group_entries(np.concatenate(rows_of_item), items, grid.n_rows), grid.names)
-    if missing == "drop":
-        data = data.take(np.flatnonzero(is_complete))
-    return Reading(data, "onehot", _note_on_dropped(grid, data))
+        flags = _flags_of(column, bool(options.amounts))
+        if flags is None:
+            unflagged.append(column)
+            continue
+        cells = recode(column.codes, flags)
+        rows_of_item.append(np.flatnonzero(cells > 0).astype(np.int32))
+        if cells.min(initial=0) == MISSING:
+            first_gap = first_gap or f"{grid.place(int(cells.argmin()))}: column {column.name!r} has no value"
+            is_complete &= cells != MISSING
+    if unflagged:
+        raise _question_on_unflagged(grid, unflagged, bool(options.amounts))
+    if first_gap and options.missing is None and not options.amounts:
+        choices = [Choice({"missing": "absent"}, "with an empty cell as false")]
+        raise AmbiguousError(
+            first_gap, choices + [Choice({"missing": "drop"}, "without such rows")] * bool(is_complete.any())
+        )
+
+    rows, notes = np.concatenate(rows_of_item), Notes()
+    items = np.repeat(np.arange(len(grid.names), dtype=np.int32), [len(own) for own in rows_of_item[1:]])
+    n_rows = grid.n_rows
+    if first_gap and options.missing == "drop":
+        n_rows, items = int(is_complete.sum()), items[is_complete[rows]]
+        rows = keep_codes(rows[is_complete[rows]], is_complete)
+        ids = tuple(part[is_complete] for part in ids) or (np.flatnonzero(is_complete),)
+        notes.add(f"dropped {counted(grid.n_rows - n_rows, 'row')} with missing values", is_surprise=False)
+    return Conversion(Encoded(*group_entries(rows, items, n_rows), grid.names), ids, notes)
 
 
-def _note_on_dropped(grid: Grid, data: Transactions) -> list[str]:
-    n_dropped = grid.n_rows - len(data)
-    return [f"dropped {counted(n_dropped, 'row')} with missing values"] if n_dropped else []
+def _flags_of(column: Column, takes_amounts: bool) -> Int32s | None:
+    """1, 0 or MISSING for each of the column's values. None if one is something else."""
+    flags = [_flag(value) for value in column.values[: len(FLAGS) * 4]]
+    if None not in flags and len(flags) == column.n_values:
+        return np.array(flags, np.int32)
+    parsed = numbers_in(column) if takes_amounts else None
+    return (
+        None if parsed is None or parsed[1] else np.where(np.isnan(parsed[0]), MISSING, parsed[0] > 0).astype(np.int32)
+    )
+
+
+def _flag(value: object) -> int | None:
+    text = str(value).casefold()
+    return MISSING if text in NO_VALUE else FLAGS.get(text)
+
+
+def _question_on_unflagged(grid: Grid, columns: list[Column], takes_amounts: bool) -> AmbiguousError:
+    first, names = columns[0], [column.name for column in columns]
+    code = next((code for code, value in enumerate(first.values) if _flag(value) is None), 0)
+    words = [column.name for column in columns if _flags_of(column, takes_amounts=True) is None]
+    choices = [Choice({"ignore": names}, f"without column {listed(names)}")] * (
+        2 * len(names) < len(grid.names) or len(words) == len(names)
+    )
+    if len(words) < len(names) and not takes_amounts:
+        choices.insert(0, Choice({"amounts": True}, "with an amount above 0 as present"))
+    value = listed(first.values[code : code + 1].tolist())
+    place = grid.place(first.first_row_with(code))
+    return AmbiguousError(f"{place}: column {first.name!r} holds {value}, not 0, 1, true or false", choices)

@@ -14,10 +14,11 @@ from numpy.typing import ArrayLike, NDArray
 from miners import labels as item_labels
 from miners.core.description import Description, describe
 from miners.core.display import counted, printable, set_text, shortened
+from miners.core.selection import picked_rows
 from miners.errors import InputError
 from miners.inputs import checks
 from miners.inputs.baskets import encode_transactions
-from miners.inputs.canonical import Canonical, canonical
+from miners.inputs.canonical import canonical
 from miners.inputs.encoded import Conversion, Encoded, IdColumns, TableScheme
 from miners.inputs.grid import Grid, Names, index_of
 from miners.inputs.onehot import canonical_onehot
@@ -55,7 +56,7 @@ class Transactions:
     notes: tuple[str, ...] = ()  # on how a file or frame was taken
 
     def __init__(self, offsets: Int64s, items: Int32s, labels: item_labels.Labels, item_counts: Int64s) -> None:
-        vars(self).update(Canonical(offsets, items, labels, item_counts)._asdict())
+        vars(self).update(checks.checked_canonical(offsets, items, labels, item_counts)._asdict())
 
     @classmethod
     def unchecked(
@@ -173,9 +174,18 @@ class Transactions:
             return np.fromiter(zip(*(part.tolist() for part in self.id_columns), strict=True), object, len(self))
         return self.id_columns[0] if self.id_columns else np.arange(len(self))
 
+    def with_notes(self, notes: Iterable[str]) -> Self:
+        return self.unchecked(**vars(self) | {"notes": tuple(notes)})
+
     def describe(self, top: int = 10) -> Description:
         """Its rows, items, density and row lengths, and its `top` commonest items."""
         return describe(self, top)
+
+    def plot(self, top: int = 20, *, ax: Any = None) -> Any:
+        """A bar for each of the `top` commonest items. Returns the axes."""
+        from miners.plots.frequencies import item_frequencies
+
+        return item_frequencies(self, top, ax=ax)
 
     def preview(self) -> str:
         """Its size and first baskets, in one line."""
@@ -198,13 +208,25 @@ class Transactions:
 
     def take(self, rows: ArrayLike) -> Self:
         """The rows that row numbers or a Boolean mask pick, with their IDs, and their items numbered afresh."""
-        picked = checks.checked_rows(rows, len(self))
+        picked = picked_rows(self._by_position(rows), len(self))
         starts = self.offsets[picked]
         lengths = self.offsets[picked + 1] - starts
         offsets = np.concatenate([[0], lengths.cumsum()])
         entries = np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], lengths)
         ids = tuple(part[picked] for part in self.id_columns) or (picked,)
         return self._with_rows(offsets, self.items[entries], ids)
+
+    def _by_position(self, rows: Any) -> Any:
+        """A pandas mask is read by its index, which holds the rows' IDs if it holds them all."""
+        if not (self.id_columns and hasattr(rows, "iloc") and rows.ndim == 1 and rows.dtype.kind == "b"):
+            return rows
+        if (
+            len(rows) == len(self)
+            and rows.index.is_unique
+            and (at := rows.index.get_indexer(self.ids)).min(initial=0) >= 0
+        ):
+            rows = rows.iloc[at]
+        return rows.reset_index(drop=True)
 
     def _with_rows(self, offsets: Int64s, items: Int32s, ids: IdColumns) -> Self:
         return self.unchecked(*canonical(Encoded(offsets, items, self.labels)), id_columns=ids, scheme=self.scheme)

@@ -15,7 +15,6 @@ from miners.inputs.grid import is_arrow_table
 from miners.labels import Labels
 
 _NOT_A_COLLECTION = (str, bytes, Mapping)  # iterable, but iterating would misread them
-_FEWEST_FLAGS = 6
 
 
 def as_sequence(baskets: Any) -> Any:
@@ -56,7 +55,7 @@ def encode_transactions(baskets: Any) -> Encoded:
             "pandas.Series(dict(pairs)); if each has two items, give each as a set"
         )
     encoded = encode_baskets(baskets)
-    if _is_like_flags(encoded):
+    if _is_like_flags(encoded) and not isinstance(baskets[0], set | frozenset):
         raise InputError(
             "the rows hold only 0 and 1, or true and false, so they may be one-hot: if so, give numpy.array(rows) or "
             "use Transactions.from_onehot; if they are baskets, give each as a set"
@@ -71,13 +70,13 @@ def _is_id_and_basket(row: object) -> bool:
 
 
 def _is_like_flags(encoded: Encoded) -> bool:
-    """Whether rows of one length hold the items 0 and 1 alone, and repeat them."""
-    if len(encoded.labels) != 2 or set(encoded.labels) != {0, 1} or len(encoded.codes) < _FEWEST_FLAGS:
+    """Whether several rows of one length hold true and false alone, or hold 0 and 1 alone and repeat them."""
+    if len(encoded.labels) != 2 or set(encoded.labels) != {0, 1} or len(encoded.offsets) < 3:
         return False
-    lengths = np.diff(encoded.offsets)
-    if lengths.min() < lengths.max() or lengths[0] < 2 or encoded.codes.min() == encoded.codes.max():
+    lengths, codes = np.diff(encoded.offsets), encoded.codes
+    if lengths.min() < lengths.max() or lengths[0] < 2 or codes.min() == codes.max():
         return False
-    return bool(lengths[0] > 2 or (encoded.codes[::2] == encoded.codes[1::2]).any())
+    return bool(isinstance(encoded.labels[0], bool | np.bool_) or lengths[0] > 2 or (codes[::2] == codes[1::2]).any())
 
 
 def _is_arrow(baskets: object) -> bool:

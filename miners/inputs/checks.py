@@ -1,7 +1,7 @@
 """Checks of the arrays that a user hands over. Kernels check no bounds, so nothing reaches one without them."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,7 @@ from miners.errors import InputError
 from miners.inputs.canonical import Canonical, canonical
 from miners.inputs.codes import MISSING
 from miners.inputs.encoded import Encoded
-from miners.runtime.arrays import Int64s, Ints
+from miners.runtime.arrays import Ints
 
 
 def checked_codes(offsets: Any, codes: Any, labels: Any) -> Encoded:
@@ -42,19 +42,6 @@ def checked_canonical(offsets: Any, items: Any, labels: Any, item_counts: Any) -
     return rows
 
 
-def checked_rows(rows: Any, n_rows: int) -> Int64s:
-    """The row numbers that row numbers or a Boolean mask stand for. Negative numbers count from the end."""
-    picked = _as_vector(rows, "rows")
-    if picked.dtype == np.bool_:
-        if len(picked) != n_rows:
-            raise InputError(f"a mask of {len(picked):,} values was given for {n_rows:,} rows")
-        return np.flatnonzero(picked)
-    picked = _whole_numbers(picked, "rows")
-    if len(beyond := picked[(picked < -n_rows) | (picked >= n_rows)]):
-        raise InputError(f"there is no row {beyond[0]} among {n_rows:,} rows")
-    return picked.astype(np.int64) % max(n_rows, 1)
-
-
 def distinct_labels(labels: Any, what: str) -> Sequence[Hashable]:
     if isinstance(labels, range):
         return labels
@@ -69,17 +56,10 @@ def distinct_labels(labels: Any, what: str) -> Sequence[Hashable]:
 
 
 def _whole_numbers(values: Any, name: str) -> Ints:
-    array = _as_vector(values, name)
-    if len(array) and array.dtype.kind not in "iu":
-        raise InputError(f"{name} must be whole numbers, not {array.dtype}")
-    return array.astype(array.dtype.newbyteorder("="), copy=False) if len(array) else np.zeros(0, np.int64)  # type: ignore[no-any-return]
-
-
-def _as_vector(values: Any, name: str) -> Any:
     try:
-        array = np.asarray(values) if isinstance(values, Iterable) and not np.ma.is_masked(values) else None
-    except ValueError:  # a ragged list
+        array: Ints | None = None if np.ma.is_masked(values) else np.asarray(values)
+    except (TypeError, ValueError):  # a ragged list
         array = None
-    if array is None or array.ndim != 1:
-        raise InputError(f"{name} must be a flat list or array, without missing values")
-    return array
+    if array is None or array.ndim != 1 or (len(array) and array.dtype.kind not in "iu"):
+        raise InputError(f"{name} must be a flat list or array of whole numbers")
+    return array.astype(array.dtype.newbyteorder("="), copy=False) if len(array) else np.zeros(0, np.int64)

@@ -75,7 +75,7 @@ class Grid:
             table = frame.to_arrow() if hasattr(frame, "to_arrow") else frame
             return cls.of_arrow(table.column_names, len(table), table.column)
         try:
-            frame = frame.to_pandas() if hasattr(frame, "to_pandas") else pd.DataFrame(frame)
+            frame = pd.DataFrame(frame.to_pandas() if hasattr(frame, "to_pandas") else frame)
         except (TypeError, ValueError) as error:
             raise InputError(f"expected a DataFrame, not {type(frame).__name__}: {error}") from None
         return cls(list(frame.columns), len(frame), lambda at: _column_of(frame.iloc[:, at]), _row, index_of(frame))

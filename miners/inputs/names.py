@@ -32,11 +32,3 @@ def is_named(name: Hashable, *patterns: re.Pattern[str]) -> bool:
 def names_an_id(name: Hashable) -> bool:
     """As "id", "PassengerId" and "Invoice" do, and "paid" does not."""
     return bool(_ENDS_IN_ID.fullmatch(str(name))) or is_named(name, TRANSACTION)
-
-
-def names_transaction(name: Hashable) -> bool:
-    return is_named(name, TRANSACTION)
-
-
-def names_item(name: Hashable) -> bool:
-    return is_named(name, ITEM)

@@ -71,7 +71,7 @@ def complete(choice: Choice, outcome_of: Callable[[Keywords], str]) -> list[Choi
         except AmbiguousError as question:
             for answer in question.choices:
                 meaning = ", ".join(filter(None, [choice.meaning, answer.meaning]))
-                yield from follow(Choice(_combined(choice.options, answer.options), meaning))
+                yield from follow(Choice(combined(choice.options, answer.options), meaning))
         except InputError as error:
             errors.append(error)
 
@@ -80,7 +80,7 @@ def complete(choice: Choice, outcome_of: Callable[[Keywords], str]) -> list[Choi
     raise errors[0]
 
 
-def _combined(given: Keywords, added: Keywords) -> Keywords:
+def combined(given: Keywords, added: Keywords) -> Keywords:
     options = given | added
     if "ignore" in added:
         options["ignore"] = as_list(given.get("ignore")) + added["ignore"]

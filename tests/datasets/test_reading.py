@@ -1,5 +1,7 @@
 import bz2
+import contextlib
 import csv
+import dataclasses
 import gzip
 import io
 import lzma
@@ -12,12 +14,15 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import miners
-from miners.datasets.reading import ReadOptions, read, read_described, read_part, streams
+from miners.datasets.reading import ReadOptions, read, read_described
+from miners.datasets.reading import text as blocks
 from miners.errors import InputError, TooLargeError
+
+pytestmark = pytest.mark.filterwarnings("ignore::miners.inputs.notes.DataWarning")
 
 SHOP = [{"tea", "milk", "rye bread"}, {"tea"}, {"milk", "rye bread"}]
 BASKETS = "tea,milk,rye bread\ntea\nmilk,rye bread\n"
@@ -72,6 +77,7 @@ def saved(tmp_path):
     return write
 
 
+@pytest.mark.uncompiled
 @pytest.mark.parametrize("change", AS_SAVED)
 @pytest.mark.parametrize("layout", SAMPLES)
 def test_every_layout_is_told_however_it_was_saved(saved, layout, change):
@@ -90,7 +96,7 @@ def test_a_title_and_totals_are_left_out_and_reported(saved, layout):
 
 
 @pytest.mark.parametrize("layout", ["long", "onehot", "table"])
-@pytest.mark.parametrize("footer", ["", "\nExported on Monday\n", "Summe,12,\nPage 1 of 1,,\n", ",,Total\n"])
+@pytest.mark.parametrize("footer", ["", "\nExported on Monday\n", "Summe,12\nPage 1 of 1\n", "\n,,Total\n"])
 def test_joined_exports_and_their_footer(saved, layout, footer):
     text, expected = SAMPLES[layout]
     header, body = text.split("\n", 1)
@@ -105,7 +111,7 @@ def test_joined_exports_and_their_footer(saved, layout, footer):
 @pytest.mark.parametrize("title", ["Sales in May\n", "first,second\n", "Corner shop\nMay 2024,,\n", "Sales\n\n"])
 def test_a_title_above_baskets_is_asked_about(saved, title):
     path, n_lines = saved(title + BASKETS * 4), title.count("\n")
-    with pytest.raises(InputError, match=f"line 1, .* may be a title or header: if so, add --skip {n_lines};"):
+    with pytest.raises(InputError, match=f"line 1, .* may be a title or header.* --skip {n_lines} .* --skip 0 "):
         read(path)
     assert rows(read(path, skip=n_lines)) == SHOP * 4
     assert rows(read(path, skip=0))[0] == set(title.split("\n")[0].split(","))
@@ -123,16 +129,12 @@ def test_returns_and_subtotals_are_no_purchases(saved):
     reading = read_described(path)
     assert rows(reading.data) == [{"a"}, {"b"}, set()]
     assert "1 row of subtotals; left out 2 rows with a 'Qty' of 0 or less" in reading.summary
-    assert read_part(path, None, ReadOptions()).make_keys().to_pylist() == ["1", "2", "3"]
+    assert reading.data.ids.tolist() == ["1", "2", "3"]
     assert rows(read(path, ignore="qty")) == [{"a", "b"}, {"a"}, {"b"}, set()]
 
 
-@pytest.mark.parametrize(
-    ("items", "note"),
-    [(["4.00638E+12", "tea"], "rounded items such as 4.00638E+12"), ([f'"a, {n}"' for n in range(6)], "hold commas")],
-)
-def test_odd_items_are_pointed_out(saved, items, note):
-    assert note in read_described(saved("order,item\n" + "".join(f"1,{item}\n" for item in items))).summary
+def test_rounded_items_are_pointed_out(saved):
+    assert "rounded items such as 4.00638E+12" in read_described(saved("order,item\n1,4.00638E+12\n1,tea\n")).summary
 
 
 def test_summary(saved):
@@ -197,9 +199,22 @@ def test_summary(saved):
         ("fever,rash\nyes,no\nno,yes\n", {"layout": "table"}, [{"fever=yes", "rash=no"}, {"fever=no", "rash=yes"}]),
         ("a,x\na,y\n", {"layout": "table"}, [{"1=a", "2=x"}, {"1=a", "2=y"}]),
         ("n;c\n1,5;a\n2,5;a\nNA;a\n", {"bins": ["n=2,"], "ignore": "c"}, [{"n=(-inf, 2)"}, {"n=[2, inf)"}, set()]),
+        ("a,b\nb,c\na,c\n", {}, [{"a", "b"}, {"b", "c"}, {"a", "c"}]),
+        ("kunde,ware\n1,a\n1,b\n2,a\n", {}, [{"a", "b"}, {"a"}]),
+        ("1,a,b\n2,a\n3,c\n4,a,b,c\n5,b\n", {}, [{"a", "b"}, {"a"}, {"c"}, {"a", "b", "c"}, {"b"}]),
+        ('"a,b"\nb\n"b,c,a"\n', {}, [{"a", "b"}, {"b"}, {"a", "b", "c"}]),
+        ('"a,b"\nb\n"b,c,a"\n', {"list_separator": "none"}, [{"a,b"}, {"b"}, {"b,c,a"}]),
+        ('Items\n"a,b"\nb\n', {}, [{"a", "b"}, {"b"}]),
+        ('id,x\n1,"a,b"\n2,a\n', {"item": "x"}, [{"a", "b"}, {"a"}]),
+        ("id,x\n1,a/b\n2,a\n", {"item": "x", "list_separator": "/"}, [{"a", "b"}, {"a"}]),
+        ("250.0,401.9\n250.00\n", {}, [{"250.0", "401.9"}, {"250.00"}]),
+        ("p,q\n3,0\n,0.5\n", {"amounts": True}, [{"p"}, {"q"}]),
+        ("a,b,1\nb,2\n", {"layout": "baskets", "ignore": "last"}, [{"a", "b"}, {"b"}]),
+        (BASKETS + "jam\n", {"footer": 1}, SHOP),
         ("Sales\nof May\na,b\nb\n", {"skip": 2}, [{"a", "b"}, {"b"}]),
     ],
 )
+@pytest.mark.uncompiled
 def test_csv(saved, text, options, expected):
     assert rows(read(saved(text), **options)) == expected
 
@@ -208,17 +223,12 @@ def test_csv(saved, text, options, expected):
     ("text", "options", "message"),
     [
         ("", {}, "no transactions"),
-        ("a,b\nb,c\na,c\n", {}, "all rows have 2 cells: give --layout"),
         ("fever,rash\nyes,no\nno,yes\n", {}, "--layout"),
-        ("kunde,ware\n1,a\n1,b\n2,a\n", {}, "--layout"),
         ("Member,Date,itemDescription\n1,May,a\n1,May,b\n", {}, "--layout"),
         ('TID,Items\n1,"a,b"\n2,a\n', {}, "--item"),
-        ("1,a,b\n2,a\n3,c\n4,a,b,c\n5,b\n", {}, "may hold IDs"),
-        ("Sales\n\n" + BASKETS * 2, {}, "add --skip 2"),
-        ("Sales\n\n" + BASKETS * 4, {"layout": "baskets"}, "add --skip 2"),
+        ("Sales\n\n" + BASKETS * 2, {}, "--skip 2"),
+        ("Sales\n\n" + BASKETS * 4, {"layout": "baskets"}, "--skip 2"),
         (BASKETS * 4 + "\nExported\n", {}, "line 14, 'Exported', may be a footer"),
-        ('"a,b"\nb\n"b,c,a"\n', {}, "may list several items"),
-        ('Items\n"a,b"\nb\n', {}, "may list several items"),
         ('{"items": ["a", "b"]}\n', {}, "--format jsonl"),
         ("order,date,item\n1,1 May,a\n1,2 May,b\n", {}, "several values of 'date'"),
         ("order,item\n1,a\n1,b\n1.23E+15,a\n", {}, "line 4: a spreadsheet has rounded"),
@@ -228,15 +238,14 @@ def test_csv(saved, text, options, expected):
         ("n;c\n9,5;a\n1.234;a\n", {"bins": ["n=1000,"]}, "line 3: '1.234' is not a plain number"),
         (TABLE, {"bins": ["cap=nan,"]}, "rising edges"),
         ("order,item,qty\n1,a,-1\n1,b,-2\n2,a,5\n", {}, "most of column 'qty' is negative"),
-        ('id,x\n1,"a,b"\n2,a\n', {"item": "x"}, "or --layout baskets if each cell lists"),
         (BASKETS, {"sheet": "May"}, "--sheet applies to workbooks"),
         (BASKETS, {"format": "jsonl", "skip": 1}, "--skip does not apply to jsonl"),
         ("a b c\nb c\n", {}, "--separator"),
         ("a,b;c\nd;e,f\n", {}, "--separator"),
         ("p,q\n3,1\n0,1\n0,0\n0,1\n", {}, "--layout"),
         ("p,q\n3,1\n0,1\n0,0\n0,1\n", {"layout": "onehot"}, "line 2: column 'p' holds 3"),
-        ("p,q\n1,1\n1,1\n,1\n0,1\n", {}, "line 4: column 'p' has no value; give --missing absent"),
-        ("p,q\n1,1\nNaN,1\n1,1\n", {"layout": "onehot"}, "line 3: column 'p' holds 'NaN'"),
+        ("p,q\n1,1\n1,1\n,1\n0,1\n", {}, "line 4: column 'p' has no value.*--missing absent"),
+        ("p,q\n1,1\nNaN,1\n1,1\n", {"layout": "onehot"}, "line 3: column 'p' has no value"),
         ("p,p\n1,1\n", {"layout": "onehot"}, "more than one column 'p'"),
         ("order,item\n1,a\n\n1,nuts, salted\n", {}, "line 4 does not fit the 2 columns"),
         ('order,item\n1,"a\nb"\n1,c\n,d\n', {}, "line 5 has no value in the transaction column"),
@@ -252,10 +261,11 @@ def test_csv(saved, text, options, expected):
         (BASKETS, {"layout": "wide"}, "layout must be one of"),
         (BASKETS, {"sep": ";"}, "no option 'sep'"),
         (BASKETS, {"separator": "::"}, "one ASCII character"),
-        (BASKETS, {"missing": "drop"}, "--missing applies to"),
+        (BASKETS, {"layout": "baskets", "missing": "drop"}, "--missing applies to"),
         (TABLE, {"bins": ["many"]}, "bins must look like"),
     ],
 )
+@pytest.mark.uncompiled
 def test_csv_is_refused(saved, text, options, message):
     with pytest.raises(InputError, match=message) as error:
         read(saved(text), **options)
@@ -282,6 +292,13 @@ IBM = "".join(f"{customer:10} {customer:10} {item:10}\n" for customer, item in [
         ("# made by hand, in May\n1 2\n2\n1 2 3\n", {}, [{1, 2}, {2}, {1, 2, 3}]),
         ("tea milk\n#tea\n", {}, [{"tea", "milk"}, {"#tea"}]),
         ("@CONVERTED_FROM_TEXT\n@ITEM=1=rye bread\n@ITEM=2=a=b\n1 2\n2 3\n", {}, [{"rye bread", "a=b"}, {"a=b", "3"}]),
+        ("1 0 1\n0 0 1\n1 1 0\n", {}, [{"1", "3"}, {"3"}, {"1", "2"}]),
+        (
+            ARFF + "sunny 3\n'light, rain'\t4\n",
+            {},
+            [{"outlook=sunny", "wind speed=3"}, {"outlook=light, rain", "wind speed=4"}],
+        ),
+        (ARFF + "light rain\t, 3\n'it\\'s',,\n", {}, [{"outlook=light rain", "wind speed=3"}, {"outlook=it's"}]),
         (IBM, {}, [{0, 6}, {6}]),
         ("1 1 2 0 6\n2 2 1 6\n", {"format": "ibm"}, [{0, 6}, {6}]),
         (
@@ -293,6 +310,7 @@ IBM = "".join(f"{customer:10} {customer:10} {item:10}\n" for customer, item in [
         ("@relation r\n@attribute p {0,1}\n@attribute q {0,1}\n@data\n{0 1, 1 1}\n{1 1}\n", {}, [{"p", "q"}, {"q"}]),
     ],
 )
+@pytest.mark.uncompiled
 def test_formats_of_the_field(saved, text, options, expected):
     assert rows(read(saved(text, "data.txt"), **options)) == expected
 
@@ -300,8 +318,7 @@ def test_formats_of_the_field(saved, text, options, expected):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("1 2\n1 3\n2 3\n", r"--layout baskets\|long"),
-        ("1 0 1\n0 0 1\n1 1 0\n", "--layout"),
+        ("1 2\n1 3\n2 3\n", "--layout baskets.*--layout long"),
         ("1 1 2 0 6\n2 2 1 6\n", "--format ibm"),
         ("1 2 3\n4 5\n4 five\n", "line 3: 'five' is no item number"),
         ("1 -1 2 3 -1 -2\n1 -1 -2\n", "line 1: '-1' is no item number"),
@@ -309,8 +326,12 @@ def test_formats_of_the_field(saved, text, options, expected):
         (ARFF + "sunny,3\nsunny\n", "line 7 does not fit"),
         (ARFF + "{2 3}\n", "line 6"),
         ("@relation r\n", "@data"),
+        (ARFF + "sunny,3,{5}\n", r"line 6 has the instance weight \{5\}"),
+        (ARFF + "{1 3}, {0.5}\n", r"instance weight \{0.5\}"),
+        (ARFF + "'sunny,3\n", "line 6 opens a quote"),
     ],
 )
+@pytest.mark.uncompiled
 def test_formats_of_the_field_are_refused(saved, text, message):
     with pytest.raises(InputError, match=message):
         read(saved(text, "data.dat"))
@@ -320,23 +341,27 @@ LABELS = st.text('ab ,;"\n\té', min_size=1, max_size=5).filter(lambda text: tex
 
 
 @given(st.lists(st.lists(LABELS, min_size=1, max_size=4), min_size=1, max_size=8), st.sampled_from(",;\t"))
+@pytest.mark.uncompiled
 def test_what_the_csv_module_writes_is_read_back_across_blocks(tmp_path_factory, baskets, separator):
     path = tmp_path_factory.getbasetemp() / "written.csv"
     with path.open("w", encoding="utf-8", newline="") as file:
         csv.writer(file, delimiter=separator).writerows(baskets)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(streams, "BLOCK_CHARACTERS", 7)
+        patch.setattr(blocks, "BLOCK_BYTES", 7)
         assert rows(read(path, "baskets", separator=separator)) == list(map(set, baskets))
 
 
+@settings(max_examples=400)
 @given(
-    st.lists(st.sampled_from([*'01a,,;"\t\n\n\n #?{}', "order", "item", "Total", "@data"])).map("".join),
+    st.lists(
+        st.sampled_from([*"01a,,;\"\t\n\n\n #?{}[]():|'\\%é", "1.0", "NA", "order", "item", "Total", "@data"])
+    ).map("".join),
     st.sampled_from([None, "baskets", "long", "onehot", "table"]),
-    st.sampled_from([None, "csv", "fimi", "spmf", "ibm", "arff"]),
+    st.sampled_from([None, "csv", "fimi", "spmf", "ibm", "arff", "orange"]),
 )
 def test_any_text_is_read_or_refused_in_one_line(tmp_path_factory, text, layout, format):
     path = tmp_path_factory.getbasetemp() / "anything"
-    path.write_text("@attribute a real\n@data\n" * (format == "arff") + text)
+    path.write_text("@attribute a real\n@data\n" * (format == "arff") + text, encoding="utf-8")
     try:
         assert len(read(path, layout, format=format)) > 0
     except InputError as error:
@@ -349,8 +374,9 @@ def test_many_items_of_all_lengths_stay_apart(saved):
     assert rows(read(saved("\n".join(map(",".join, baskets))), "baskets")) == list(map(set, baskets))
 
 
+@pytest.mark.uncompiled
 def test_lines_are_counted_across_blocks(saved, monkeypatch):
-    monkeypatch.setattr(streams, "BLOCK_CHARACTERS", 64)
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", 64)
     with pytest.raises(InputError, match="line 102 has no value"):
         read(saved("order,item\n" + "1,a\n" * 100 + ",b\n"))
     with pytest.raises(InputError, match="line 101 is not UTF-8"):
@@ -457,3 +483,51 @@ def test_public_files(mirror, name, layout, n_rows, n_items):
         pytest.skip(f"the mirror has no {name}")
     reading = read_described(mirror / name)
     assert (reading.layout, len(reading.data), reading.data.n_items) == (layout, n_rows, n_items)
+
+
+NUMBERS = st.integers(0, 99) | st.sampled_from([0, 131_072, 9_999_999, 10_000_000, 2**70])
+
+
+@pytest.mark.uncompiled
+@pytest.mark.contract
+@given(
+    st.lists(st.lists(NUMBERS, max_size=30), max_size=8),
+    st.sampled_from([" ", "  ", " \t"]),
+    st.sampled_from(["\n", " \n", "\r\n"]),
+    st.sampled_from([16, 1 << 20]),
+)
+def test_numbers_between_spaces_are_read_as_python_would(tmp_path_factory, baskets, blank, line_end, block_bytes):
+    baskets = [[1, 2, 3]] * 9 + baskets
+    path = tmp_path_factory.getbasetemp() / "numbers.dat"
+    path.write_bytes(
+        line_end.join((" " if row < 9 else blank).join(map(str, each)) for row, each in enumerate(baskets)).encode()
+    )
+    label = str if any(2**70 in basket for basket in baskets) else int
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(blocks, "BLOCK_BYTES", block_bytes)
+        assert rows(read(path, "baskets", format="fimi")) == [set(map(label, basket)) for basket in baskets if basket]
+
+
+@pytest.mark.parametrize(("last", "expected"), [("7 007", {"7", "007"}), ("7 150000", {7, 150_000})])
+def test_numbers_that_are_not_their_own_codes_far_down_a_file(saved, monkeypatch, last, expected):
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", 1 << 14)
+    data = read(saved("1 2 3\n4 2\n" * 40_000 + last, "data.dat"))
+    assert (len(data), rows(data.take([-1]))) == (80_001, [expected])
+
+
+@given(
+    st.dictionaries(
+        st.sampled_from([option.name for option in dataclasses.fields(ReadOptions)]),
+        st.sampled_from(
+            [None, True, 0, 1, -1, 2.5, "", "1", "cap", "table", "none", [], ["cap"], [3], {"cap": 2}, b"x"]
+        ),
+        max_size=3,
+    ),
+    st.sampled_from(list(SAMPLES)),
+)
+@settings(max_examples=400)
+def test_any_options_are_followed_or_refused(tmp_path_factory, options, layout):
+    path = tmp_path_factory.getbasetemp() / "options.csv"
+    path.write_text(SAMPLES[layout][0])
+    with contextlib.suppress(InputError):
+        assert len(read(path, **options)) > 0

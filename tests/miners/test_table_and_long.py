@@ -7,6 +7,8 @@ from hypothesis import strategies as st
 from miners import Transactions
 from miners.errors import InputError
 
+pytestmark = pytest.mark.filterwarnings("ignore::miners.inputs.notes.DataWarning")
+
 
 def rows(data):
     return [set(basket) for basket in data.to_baskets()]
@@ -23,6 +25,7 @@ def test_one_value_in_two_columns_is_two_items():
 
 @pytest.mark.parametrize("dtype", [object, "str", "string", "category"])
 @pytest.mark.parametrize(("missing", "last_rows"), [("absent", [{"n=2"}]), ("item", [{"n=2", "c=?"}]), ("drop", [])])
+@pytest.mark.uncompiled
 def test_meanings_of_missing(dtype, missing, last_rows):
     frame = pd.DataFrame({"c": pd.Series(["NA", None], dtype=dtype), "n": [1, 2]})
     assert rows(Transactions.from_table(frame, missing=missing)) == [{"c=NA", "n=1"}, *last_rows]
@@ -85,6 +88,7 @@ def test_columns_of_one_name_or_of_lists_are_refused():
 
 
 @given(st.lists(st.tuples(st.integers(0, 3), st.sampled_from("ab"), st.sampled_from([1, "x", (2, 3), None]))))
+@pytest.mark.uncompiled
 def test_long_rows_are_grouped_as_a_dict_would(entries):
     expected = {}
     for day, shop, item in entries:

@@ -21,6 +21,7 @@ def as_sets(data):
 
 
 @given(st.lists(st.lists(st.integers(-3, 400), max_size=300), max_size=12))
+@pytest.mark.uncompiled
 def test_rows_are_sorted_sets_in_codes_of_falling_count(rows):
     rows = [*rows, list(range(len(rows) * 30, 0, -1))]  # long enough for every way of sorting a row
     data = Transactions.from_baskets(rows)
@@ -44,6 +45,7 @@ BASKET_FORMS = {
 
 
 @pytest.mark.parametrize("form", BASKET_FORMS)
+@pytest.mark.uncompiled
 def test_every_form_of_baskets_gives_the_same_data(form):
     rows = naive.random_baskets(0, 40, [0.4] * 6)
     assert Transactions.from_baskets(BASKET_FORMS[form](rows)).digest() == Transactions.from_baskets(rows).digest()
@@ -68,6 +70,7 @@ ONEHOT_FORMS = {
 
 @pytest.mark.parametrize("form", ONEHOT_FORMS)
 @pytest.mark.parametrize("n_rows", [0, 1, 63, 64, 130])
+@pytest.mark.uncompiled
 def test_every_form_of_one_hot_gives_the_same_data(form, n_rows):
     cells = np.random.default_rng(0).random((n_rows, 70)) < 0.05
     rows = [np.flatnonzero(row).tolist() for row in cells]

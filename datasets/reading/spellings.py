@@ -1,0 +1,84 @@
+"""How files spell flags, numbers, lists and the ID before a basket. The evidence and the readers both go by these."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from miners.inputs.names import TOTAL
+
+# A spreadsheet saves true and false in its own language.
+_TRUE = ["1", "1.0", "1,0", "1.00", "1,00", "true", "wahr", "vrai", "verdadero", "verdadeiro", "vero", "waar"]
+_FALSE = ["0", "0.0", "0,0", "0.00", "0,00", "false", "falsch", "faux", "falso", "onwaar"]
+PLAIN_FLAGS = dict.fromkeys(_TRUE, True) | dict.fromkeys(_FALSE, False)
+# These may as well be a table's categories.
+FLAGS = PLAIN_FLAGS | {"no": False, "yes": True, "n": False, "y": True, "f": False, "t": True, "x": True}
+
+NUMBER = re.compile(r"[-+]?[$€£]?\s?(\d+|\d{1,3}([., ']\d{3})+)?([.,]\d+|(?<=\d))([eE][-+]?\d+)?\s?[$€£%]?")
+DATE_OR_TIME = re.compile(r"\d{1,4}[-/.]\w{1,3}[-/.]\d{1,4}([ T].*)?|\d\d?:\d\d(:\d\d)?")
+
+# The patterns below are also run by Arrow, whose RE2 cannot look ahead or behind.
+# As in `T1: tea` and `1. tea`.
+ID_BEFORE_ITEM = (
+    r"^(?P<id>[^:]*[^:\d]|[A-Za-z#]*[ _-]?\d+)\s*:\s*(?P<item>.*)$",
+    r"^(?P<id>[A-Za-z#]*\d+)[.)]?(?:\s+(?:- )?|$)(?P<item>\D.*|)$",
+)
+# What Python, NumPy, R, JSON and SQL print around a list.
+LIST_BRACKETS = (
+    r"(?s)^(?:(?:frozenset|set|array|list)\([\[{](.*?)[\]}](?:,\s*dtype=[^)]*)?\)"
+    r"|\[(.*)\]|\{(.*)\}|(?:c|set|frozenset|list)?\((.*)\)|character\(0\))$"
+)
+_QUOTED = r"""(?:np\.str_\(|u)?(?:'((?:\\.|[^'\\])*)'|"((?:\\.|[^"\\])*)")\)?"""
+_LIST_MARKS = "|;,"
+
+
+class ListStyle(NamedTuple):
+    separator: str  # a space stands for any run of blanks
+    has_brackets: bool
+
+    @property
+    def entry(self) -> str:
+        """A pattern for one item and what ends it. Of its three groups, one holds the item."""
+        mark = r"\s" if self.separator == " " else re.escape(self.separator)
+        return rf"\s*(?:{_QUOTED}|([^{mark}]*))\s*(?:{mark}|$)"
+
+
+def list_style(texts: Sequence[str]) -> ListStyle | None:
+    """How these cells would be taken apart if they are lists. None if nothing in them looks like one.
+
+    >>> list_style(["['tea' 'rye bread']", "[]"]), list_style(["nuts, salted|tea", "tea|jam"])
+    (ListStyle(separator=' ', has_brackets=True), ListStyle(separator='|', has_brackets=False))
+    """
+    n_bracketed = sum(text[-1] in ")]}" and bool(re.match(LIST_BRACKETS, text)) for text in texts)
+    has_brackets = 2 * n_bracketed > len(texts)  # R prints a list of one as its item
+    bare = [re.sub(_QUOTED, "q", _inside_brackets(text)) for text in texts] if has_brackets else texts
+    joined = "".join(bare)
+    if marks := [mark for mark in _LIST_MARKS if mark in joined]:
+        reach = {mark: sum(mark in text for text in bare) for mark in marks}
+        return ListStyle(next(mark for mark in marks if 2 * reach[mark] >= max(reach.values())), has_brackets)
+    is_spaced = " " in joined and all(re.fullmatch(r"[q\d\s.]*" if has_brackets else r"[\d ]*", text) for text in bare)
+    return ListStyle(" " if is_spaced else ",", has_brackets) if is_spaced or has_brackets else None
+
+
+def split_list(text: str, style: ListStyle) -> list[str]:
+    """
+    >>> split_list("['nuts, salted', 'tea']", ListStyle(",", True))
+    ['nuts, salted', 'tea']
+    """
+    entries = re.findall(style.entry, _inside_brackets(text) if style.has_brackets else text)
+    return [item for groups in entries if (item := "".join(groups).strip())]
+
+
+def _inside_brackets(text: str) -> str:
+    return re.sub(LIST_BRACKETS, r"\1\2\3\4", text)
+
+
+def is_like_footer(texts: Sequence[str]) -> bool:
+    """Whether a row is a word such as "Total" among figures, or a lone remark such as "Exported on Monday"."""
+    words = [text for text in texts if text and not NUMBER.fullmatch(text)]
+    is_remark = words == list(texts[:1]) and " " in texts[0] and not any(texts[1:])
+    return is_remark or (len(words) == 1 and names_total(words[0]))
+
+
+def names_total(text: str) -> bool:
+    """As "Grand total", "Total sales" and pandas' "All" do."""
+    return text == "All" or any(map(TOTAL.fullmatch, [text, *text.split()[:1]]))
