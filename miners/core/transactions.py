@@ -175,7 +175,8 @@ class Transactions:
         return self.id_columns[0] if self.id_columns else np.arange(len(self))
 
     def with_notes(self, notes: Iterable[str]) -> Self:
-        return self.unchecked(**vars(self) | {"notes": tuple(notes)})
+        fields: dict[str, Any] = vars(self) | {"notes": tuple(notes)}
+        return self.unchecked(**fields)
 
     def describe(self, top: int = 10) -> Description:
         """Its rows, items, density and row lengths, and its `top` commonest items."""

@@ -52,7 +52,7 @@ def distinct_labels(labels: Any, what: str) -> Sequence[Hashable]:
         raise InputError(f"labels must be a list of hashable values: {error}") from None
     if not is_distinct:
         raise InputError(f"two {what} are named {Counter(own).most_common(1)[0][0]!r}")
-    return own  # type: ignore[no-any-return]
+    return own
 
 
 def _whole_numbers(values: Any, name: str) -> Ints:

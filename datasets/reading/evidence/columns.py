@@ -240,7 +240,8 @@ def _lists(table: SampleTable) -> Iterator[Candidate]:
             and options.list_separator is None
             and (weight < 5 or not (is_named_so or is_only_source))
         )
-        if not weight or (is_guess and options.layout):
+        is_settled = options.layout and options.item is None and options.separator and weight == 5
+        if not weight or (is_guess and options.layout) or is_settled:
             continue
         signs = [Sign(weight, f"column {listed([column.name])} may hold lists")]
         if has_long_key and not (style and style.has_brackets):

@@ -50,6 +50,8 @@ def beginnings(sample: Sample, options: ReadOptions) -> Iterator[tuple[Candidate
     columns = columns_of(body, names)
     sign = header_sign(columns, sample.lines[top]) if options.header is None else Sign(0, "as given")
 
+    if sign.weight == 0 and options.possible_layouts() == ["table"] and not NUMBER.fullmatch(names[-1]):
+        sign = Sign(2, "a table's items are named by its header")
     if options.header is not False:
         notes = (f"skipped {top} line{'s' * (top > 1)} above the header",) if top else ()
         against = Sign(min(0, sign.weight), sign.text)

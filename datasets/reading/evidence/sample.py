@@ -130,7 +130,7 @@ class Sample:
         return type(self)(self.rows[n_rows:], self.lines[n_rows:]) if n_rows else self
 
     def where(self, is_kept: Sequence[object]) -> Self:
-        return type(self)(*(list(itertools.compress(each, is_kept)) for each in (self.rows, self.lines)))
+        return type(self)(list(itertools.compress(self.rows, is_kept)), list(itertools.compress(self.lines, is_kept)))
 
     def column(self, position: int, name: Hashable = None) -> SampleColumn:
         cells = [row[position] if position < len(row) else "" for row in self.rows]
