@@ -68,6 +68,8 @@ def atomic_write(path: str | os.PathLike[str]) -> Iterator[Path]:
 class Draft:
     """A binary file in the making, which refuses to grow beyond what its disk can hold. Any thread may write."""
 
+    ways_out = "write to another disk"
+
     def __init__(self, file: BinaryIO, path: str | os.PathLike[str], folder: Path) -> None:
         self.path, self.folder = path, folder
         self._file = file
@@ -81,7 +83,7 @@ class Draft:
         if disk.total and size > room:  # some network file systems report no size
             raise TooLargeError(
                 f"{self.path} would take at least {format_bytes(size)}, and its disk has room for "
-                f"{format_bytes(max(room, 0))}: write to another disk, or ask for fewer results"
+                f"{format_bytes(max(room, 0))}: {self.ways_out}"
             )
 
     def write(self, data: Any) -> int:

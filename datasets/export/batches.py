@@ -26,7 +26,9 @@ Converted = TypeVar("Converted")
 
 _KINDS = {Itemsets: "itemsets", Rules: "rules", Transactions: "transactions", FrameRows: "frames"}
 _BYTES_PER_NUMBER = 24  # as text; in Arrow it is less
-_COPIES_PER_SLICE = 3  # its table, the texts that its lines are joined from, and the lines
+_COPIES_PER_SLICE = 2  # its table, and its lines or encoded pages
+_SHARE_OF_BUDGET = 0.2  # the rest belongs to the result, or to the search that makes the batches
+_LEAST_SLICE_BYTES = 2_000_000
 
 
 class Slice(NamedTuple):
@@ -60,9 +62,7 @@ class Batches:
 
     def converted(self, convert: Callable[[Slice], Converted], slice_bytes: int, threads: int) -> Iterator[Converted]:
         """`convert` of each slice, in order. Other threads work a few slices ahead of the caller."""
-        budget = Budget()
-        while threads > 1 and not budget.allows(4 * threads * _COPIES_PER_SLICE * slice_bytes):
-            threads //= 2  # most of the budget belongs to the search that makes the batches
+        slice_bytes, threads = _within_budget(slice_bytes, threads)
         with Progress("writing", self.total) as progress:
             for size, result in _ahead(lambda rows: (rows.size, convert(rows)), self._slices(slice_bytes), threads):
                 self.n_written += size
@@ -130,6 +130,19 @@ def _table(batch: _Batch, labels: Any, start: int, stop: int) -> Any:
     offsets = batch.offsets[start : stop + 1]
     items = frames.list_array(offsets - offsets[0], batch.items[offsets[0] : offsets[-1]], labels)
     return pa.Table.from_arrays([items], ["items"])
+
+
+def _within_budget(slice_bytes: int, threads: int) -> tuple[int, int]:
+    """Smaller slices, and then fewer threads, until those in progress take no more than writing's share."""
+    budget = Budget()
+    while not budget.allows((threads + 1) * _COPIES_PER_SLICE * slice_bytes / _SHARE_OF_BUDGET):
+        if slice_bytes > _LEAST_SLICE_BYTES:
+            slice_bytes //= 2
+        elif threads > 1:
+            threads //= 2
+        else:
+            break
+    return slice_bytes, threads
 
 
 def _cut(batch: _Batch, labels: Any, n_columns: int, slice_bytes: int) -> list[tuple[int, int]]:

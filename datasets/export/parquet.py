@@ -15,6 +15,7 @@ _SLICE_BYTES = 32_000_000
 
 
 def write_parquet(batches: Batches, draft: Draft, threads: int) -> None:
+    threads = min(threads, 2)  # Arrow encodes a file on one thread, and more tables would only wait for it
     tables = batches.converted(lambda rows: _with_wide_codes(rows.table()), _SLICE_BYTES, threads)
     first = list(itertools.islice(tables, 1))  # an empty batch may not know the type of the labels
     schema = first[0].schema if first else batches.schema

@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
+from miners.core.transactions import Transactions
 from miners.datasets.export import fimi, format_of
 from miners.datasets.files import Draft, check_writable, open_draft
 from miners.runtime.threads import thread_count
@@ -34,6 +35,8 @@ def write(content: "Writable | Iterable[Writable]", path: str | os.PathLike[str]
     """
     threads = thread_count(threads)
     with open_draft(path) as draft:
+        if not isinstance(content, Transactions):
+            draft.ways_out = "raise min_support or min_count, set max_len, or write to another disk"
         if hasattr(content, "write_fimi") and format_of(path, "itemsets") == "fimi":
             return _let_search_write(content, draft)
         return _write_batches(content, draft, threads)
@@ -82,13 +85,13 @@ class _Forecast:
     Otherwise the draft itself refuses, when the disk is nearly full.
     """
 
-    def __init__(self, content: Any, draft: Draft, n_rows: float | None = None) -> None:
-        self._content, self._draft, self._n_rows = content, draft, n_rows
-        self._due = time.monotonic() + (_SECONDS_BEFORE_FORECAST if n_rows is None else 0)
+    def __init__(self, content: Any, draft: Draft, n_rows: int | None = None) -> None:
+        self._draft, self._start = draft, time.monotonic()
+        self._least_rows = getattr(content, "n_sets_at_least", lambda: n_rows or 0)
+        self._seconds_due = _SECONDS_BEFORE_FORECAST if n_rows is None else 0
 
     def check(self, bytes_per_row: float) -> None:
-        if time.monotonic() >= self._due:
-            if self._n_rows is None:
-                self._n_rows = self._content.n_sets_at_least() if hasattr(self._content, "n_sets_at_least") else 0
-            self._draft.expect(_FORECAST_SHARE * bytes_per_row * self._n_rows)
-            self._due = time.monotonic() + _SECONDS_BEFORE_FORECAST
+        """A search may know more as it goes on, so it is asked again whenever the time has doubled."""
+        if time.monotonic() - self._start >= self._seconds_due:
+            self._draft.expect(_FORECAST_SHARE * bytes_per_row * self._least_rows())
+            self._seconds_due = 2 * (time.monotonic() - self._start)

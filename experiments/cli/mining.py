@@ -163,6 +163,3 @@ def print_remainder(total: int, shown: int, noun: str, out: Path | None) -> None
         print(f"... and {total - shown:,} more." + ("" if out else " --show N prints more, and -o FILE writes all."))
     if out:
         note(f"Wrote {counted(total, noun)} to {out}.")
-
-
-Run = MiningJob

@@ -13,6 +13,7 @@ from miners import datasets
 from miners.datasets.export import parquet, text
 from miners.datasets.files import atomic_write
 from miners.errors import InputError
+from miners.rules.measures import MEASURES
 
 FORMATS = [".csv", ".jsonl", ".parquet"]
 AWKWARD = ["nuts, salted", "thé", "007", "=1+1"]
@@ -67,7 +68,7 @@ def test_many_batches_give_the_frame_that_other_programs_see(tmp_path, monkeypat
     datasets.write(rules, file, threads=2)
     if extension == ".csv":
         sets = dict.fromkeys(["antecedents", "consequents"], json.loads)
-        seen = pd.read_csv(file, converters=sets, float_precision="round_trip")
+        seen = pd.read_csv(file, converters=sets | dict.fromkeys(MEASURES, float))  # pandas 3.0 may miss the last digit
     elif extension == ".jsonl":
         seen = pd.DataFrame(map(json.loads, file.read_text().splitlines())).fillna({"conviction": float("inf")})
     else:

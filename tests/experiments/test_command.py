@@ -3,13 +3,16 @@ import signal
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import openpyxl
+import pyarrow.parquet as pq
 import pytest
 
 import miners
 from miners import datasets
 from miners.algorithms import ALGORITHMS
+from miners.datasets.files import Draft
 from miners.experiments import cli
 
 SHOP = [["tea", "milk"]] * 3 + [["tea"], ["bread", "jam", "milk"], ["bread", "jam"], ["bread"], ["bread", "milk"]]
@@ -147,12 +150,19 @@ def test_an_empty_result_is_written_and_the_best_support_given(run, line):
     assert ",count," in Path("out.csv").read_text()
 
 
-def test_a_result_too_large_is_refused_but_can_be_counted(run):
+def test_a_result_too_large_is_refused_but_can_be_counted(run, monkeypatch):
     save("long.csv", [[f"item{number}" for number in range(40)], ["item0"]])
     Path("out.csv").write_text("old")
-    for command in ("itemsets", "rules --sort lift"):
-        _, err = run(f"{command} long.csv --min-count 1 -o out.csv", status=1)
+    # A disk of 300 MB, so that no failure of this test fills a real one.
+    sizes, write = [], Draft.write
+    monkeypatch.setattr(Draft, "write", lambda draft, data: sizes.append(write(draft, data)))
+    monkeypatch.setattr("shutil.disk_usage", lambda _: SimpleNamespace(total=3e8, free=3e8 - sum(sizes)))
+    monkeypatch.setattr("miners.datasets.export.writing._SECONDS_BEFORE_FORECAST", 0)
+    for command in ("itemsets", "rules"):
+        _, err = run(f"{command} long.csv --min-count 1", status=1)
         assert all(part in err[-1] for part in ("at least", "--max-len", "--memory-budget"))
+        _, err = run(f"{command} long.csv --min-count 1 -o out.csv", status=1)
+        assert all(part in err[-1] for part in ("at least", "--max-len", "its disk has room"))
     assert Path("out.csv").read_text() == "old"
     assert run("itemsets long.csv --min-count 1 --count-only")[0][0] == f"Counted {2**40 - 1:,} itemsets."
     assert run("itemsets long.csv")[0][-1].endswith("over 1,000,000")
@@ -259,6 +269,26 @@ def test_only_what_is_needed_is_imported(line, unwanted):
     imported = {text.rpartition("|")[2].strip() for text in result.stderr.decode().splitlines()}
     assert "typer" in imported
     assert not imported & unwanted
+
+
+def test_an_export_stays_within_the_memory_budget(mirror):
+    # Through a small parent, since a child's peak starts from its parent's.
+    measure = (
+        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True);"
+        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * (1 if sys.platform == 'darwin' else 1024))"
+    )
+
+    def peak(support):
+        line = f"itemsets chess --min-support {support} --min-len 3 -o o.parquet --memory-budget 500MB --show 0"
+        ended = subprocess.run(
+            [sys.executable, "-c", measure, *COMMAND, *line.split()], capture_output=True, check=True
+        )
+        return int(ended.stdout.split()[-1])
+
+    peak(0.36)  # compiles
+    interpreter = min(peak(0.9), peak(0.9))
+    assert peak(0.36) < interpreter + 500e6
+    assert pq.read_metadata("o.parquet").num_rows == 12_687_245
 
 
 def test_standard_input_and_a_closed_pipe():
