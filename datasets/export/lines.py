@@ -19,20 +19,20 @@ _INFINITY = 0x7FF << FRACTION_BITS
 _NAN_TEXT, _INFINITY_TEXT, _MINUS_INFINITY_TEXT, _FIRST_JOINT = range(4)
 
 
-class Texts(NamedTuple):
+class PackedTexts(NamedTuple):
     """Text `t` is `characters[starts[t]:starts[t + 1]]`, in UTF-8."""
 
     starts: Int64s
     characters: Bytes
 
     @classmethod
-    def of(cls, texts: Sequence[str]) -> "Texts":
+    def of(cls, texts: Sequence[str]) -> "PackedTexts":
         encoded = [text.encode() for text in texts]
         starts = np.cumsum([0, *map(len, encoded)], dtype=np.int64)
         return cls(starts, np.frombuffer(b"".join([*encoded, bytes(_SPARE)]), np.uint8))
 
 
-class Column(NamedTuple):
+class TextColumn(NamedTuple):
     """The cells of one column. `values` are numbers, positions in `words`, or offsets of sets into `codes`."""
 
     kind: int
@@ -42,16 +42,20 @@ class Column(NamedTuple):
 
 
 def make_lines(
-    columns: Sequence[Column], joints: Sequence[str], labels: Texts, separator_size: int, not_finite: Sequence[str]
+    columns: Sequence[TextColumn],
+    joints: Sequence[str],
+    labels: PackedTexts,
+    separator_size: int,
+    not_finite: Sequence[str],
 ) -> Bytes:
     """A line for each row: its cells, with one of the `joints` before each and the last one at the end.
 
     Each text in `labels` ends in a separator, which is taken off a set's last label. `not_finite` spells NaN and the
     two infinities.
 
-    >>> sets = Column(SETS, np.array([0, 1, 3]), codes=np.array([0, 1, 0]))
-    >>> shares = Column(FLOATS, np.array([0.75, np.inf]).view(np.int64))
-    >>> bytes(make_lines([sets, shares], ["{", "} ", ";"], Texts.of(["tea+", "jam+"]), 1, ["?", "all", "none"]))
+    >>> sets = TextColumn(SETS, np.array([0, 1, 3]), codes=np.array([0, 1, 0]))
+    >>> shares = TextColumn(FLOATS, np.array([0.75, np.inf]).view(np.int64))
+    >>> bytes(make_lines([sets, shares], ["{", "} ", ";"], PackedTexts.of(["tea+", "jam+"]), 1, ["?", "all", "none"]))
     b'{tea} 0.75;{jam+tea} all;'
     """
     n_lines = len(columns[0].values) - (columns[0].kind == SETS)
@@ -62,7 +66,7 @@ def make_lines(
         np.add(column.values, first, out=row[: len(column.values)], dtype=np.int64)
         words += column.words
         n_codes += len(column.codes)
-    texts, kinds = Texts.of(words), np.array([column.kind for column in columns], np.int64)
+    texts, kinds = PackedTexts.of(words), np.array([column.kind for column in columns], np.int64)
     codes = np.concatenate([column.codes for column in columns], dtype=np.int32)
 
     fixed_size = texts.starts[_FIRST_JOINT + len(joints)] + LONGEST_NUMBER * len(columns)
@@ -73,7 +77,7 @@ def make_lines(
 
 
 @kernel
-def _total_size(texts: Texts, chosen: Int32s) -> int:
+def _total_size(texts: PackedTexts, chosen: Int32s) -> int:
     total = 0
     for text in chosen:
         total += texts.starts[unsigned(text + 1)] - texts.starts[unsigned(text)]
@@ -85,9 +89,9 @@ def _fill_lines(
     kinds: Int64s,
     cells: Int64s,
     codes: Int32s,
-    labels: Texts,
+    labels: PackedTexts,
     separator_size: int,
-    texts: Texts,
+    texts: PackedTexts,
     recent: Int64s,
     lines: Bytes,
 ) -> int:
@@ -111,7 +115,7 @@ def _fill_lines(
 
 
 @helper
-def _append_any_float(bits: int, texts: Texts, recent: Int64s, lines: Bytes, end: int) -> int:
+def _append_any_float(bits: int, texts: PackedTexts, recent: Int64s, lines: Bytes, end: int) -> int:
     """Most values recur. `recent` is a hash table of a float's bits, and the start and size of its text in `lines`."""
     if bits & _INFINITY == _INFINITY:
         is_nan = bits & ((1 << FRACTION_BITS) - 1) != 0
@@ -127,7 +131,7 @@ def _append_any_float(bits: int, texts: Texts, recent: Int64s, lines: Bytes, end
 
 
 @helper
-def _append_text(texts: Texts, text: int, lines: Bytes, end: int) -> int:
+def _append_text(texts: PackedTexts, text: int, lines: Bytes, end: int) -> int:
     start = texts.starts[unsigned(text)]
     return _append_bytes(texts.characters, start, texts.starts[unsigned(text + 1)] - start, lines, end)
 

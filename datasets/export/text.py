@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from miners.datasets.export import fimi
 from miners.datasets.export.batches import Batches, Slice, holds_sets
-from miners.datasets.export.lines import FLOATS, INTEGERS, SETS, WORDS, Column, Texts, make_lines
+from miners.datasets.export.lines import FLOATS, INTEGERS, SETS, WORDS, PackedTexts, TextColumn, make_lines
 from miners.datasets.files import Draft
 from miners.errors import InputError
 from miners.runtime.arrays import Bytes
@@ -37,12 +37,12 @@ class Style(NamedTuple):
     has_header: bool = False
     is_json: bool = False
 
-    def spelled(self, labels: Any) -> Texts:
+    def spelled(self, labels: Any) -> PackedTexts:
         """An Arrow array of labels as they stand in a line, each followed by the separator of items."""
         plain = (label if isinstance(label, int | float) else str(label) for label in labels.to_pylist())
-        return Texts.of([self.spell(label) + self.between_items for label in plain])
+        return PackedTexts.of([self.spell(label) + self.between_items for label in plain])
 
-    def lines(self, table: Any, spelled: Texts) -> Bytes:
+    def lines(self, table: Any, spelled: PackedTexts) -> Bytes:
         (batch,) = table.select(self.columns or table.column_names).combine_chunks().to_batches()
         columns = list(map(self._column, batch.columns))
         if not self.set_brackets[0] and not np.diff(columns[0].values).all():
@@ -61,14 +61,14 @@ class Style(NamedTuple):
         joints[-1] += self.end
         return joints
 
-    def _column(self, array: Any) -> Column:
+    def _column(self, array: Any) -> TextColumn:
         if holds_sets(array):
-            return Column(SETS, _numbers(array.offsets), _numbers(array.values.indices))
+            return TextColumn(SETS, _numbers(array.offsets), _numbers(array.values.indices))
         if pa.types.is_floating(array.type):
             floats = array.to_numpy(zero_copy_only=False) if array.null_count else _numbers(array)
-            return Column(FLOATS, floats.astype(np.float64, copy=False).view(np.int64))
+            return TextColumn(FLOATS, floats.astype(np.float64, copy=False).view(np.int64))
         if pa.types.is_signed_integer(array.type) and not array.null_count and _numbers(array).min() > -(2**63):
-            return Column(INTEGERS, _numbers(array))
+            return TextColumn(INTEGERS, _numbers(array))
         encoded = array.dictionary_encode(null_encoding="encode")
         is_bare = pa.types.is_integer(array.type) or pa.types.is_boolean(array.type)
         spell = str if is_bare else _json_label if self.is_json else _csv_text
@@ -76,12 +76,12 @@ class Style(NamedTuple):
         words = [
             missing if word is None else spell(word) for word in encoded.dictionary.cast("large_string").to_pylist()
         ]
-        return Column(WORDS, _numbers(encoded.indices), words=words)
+        return TextColumn(WORDS, _numbers(encoded.indices), words=words)
 
 
 def write_text(batches: Batches, draft: Draft, format: str, threads: int) -> None:
     style = (_BASKET_STYLES if batches.kind == "transactions" else _RESULT_STYLES)[format]
-    latest: tuple[Any, Texts] = None, Texts.of([])
+    latest: tuple[Any, PackedTexts] = None, PackedTexts.of([])
 
     def lines(rows: Slice) -> Bytes:
         nonlocal latest

@@ -9,14 +9,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from miners.datasets.export.lines import FLOATS, INTEGERS, SETS, WORDS, Column, Texts, make_lines
+from miners.datasets.export.lines import FLOATS, INTEGERS, SETS, WORDS, PackedTexts, TextColumn, make_lines
 
 pytestmark = pytest.mark.contract
 
 
 def written(numbers):
-    column = Column(FLOATS, np.array(numbers, np.float64).view(np.int64))
-    return bytes(make_lines([column], ["", " "], Texts.of([]), 0, ["nan", "inf", "-inf"])).decode().split()
+    column = TextColumn(FLOATS, np.array(numbers, np.float64).view(np.int64))
+    return bytes(make_lines([column], ["", " "], PackedTexts.of([]), 0, ["nan", "inf", "-inf"])).decode().split()
 
 
 def assert_as_repr(numbers):
@@ -58,11 +58,16 @@ texts = st.text(max_size=40)
 )
 def test_lines(labels, rows, joints):
     sets, numbers, words = zip(*rows, strict=True)
-    as_sets = Column(
+    as_sets = TextColumn(
         SETS, np.cumsum([0, *map(len, sets)]), np.array([code for codes in sets for code in codes], np.int8)
     )
-    columns = [Column(INTEGERS, np.array(numbers)), as_sets, Column(WORDS, np.array(words), words=labels), as_sets]
-    lines = make_lines(columns, joints, Texts.of([label + ", " for label in labels]), 2, ["", "", ""])
+    columns = [
+        TextColumn(INTEGERS, np.array(numbers)),
+        as_sets,
+        TextColumn(WORDS, np.array(words), words=labels),
+        as_sets,
+    ]
+    lines = make_lines(columns, joints, PackedTexts.of([label + ", " for label in labels]), 2, ["", "", ""])
     expected = ""
     for codes, number, word in rows:
         members = ", ".join(labels[code] for code in codes)
