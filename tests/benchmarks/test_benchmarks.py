@@ -4,10 +4,12 @@ import pytest
 
 import miners
 from miners import datasets
-from miners.algorithms import ALGORITHMS
+from miners.algorithms import ALGORITHMS, Family
 
 # A data set's name and the minimum support at which it is mined.
 WORKLOADS = {"sparse": ("T10.I4.D50000.N1000", 0.001), "merged": ("T10.I5.D50000.N20+T10.I5.D50000.N500", 0.03)}
+# With their defaults, these would find nothing in generated data.
+OPTIONS = {"min-hashing": {"min_similarity": 0.1}, "rare-rules": {"min_confidence": 0.05}}
 
 
 @pytest.fixture(scope="module", params=WORKLOADS)
@@ -19,7 +21,9 @@ def workload(request):
 @pytest.fixture(scope="module")
 def itemsets(workload):
     _, data, support = workload
-    return miners.mine(data, support)
+    found = miners.mine(data, support)
+    assert len(found.sizes) > 2
+    return found
 
 
 @pytest.fixture
@@ -52,9 +56,23 @@ def test_encoding(timed, workload, form):
 def test_mining(timed, workload, itemsets, name):
     _, data, support = workload
     algorithm = ALGORITHMS[name]
-    found = timed(algorithm.run, data, min_support=support)
-    assert found.n_rows == len(data)
-    assert algorithm.makes_rules or len(found) <= len(itemsets)
+    found = timed(algorithm.run, data, min_support=support, **OPTIONS.get(name, {}))
+    assert len(found) > 0
+    if algorithm.family is Family.ALL:
+        assert found.digest() == itemsets.digest()
+    elif not algorithm.makes_rules:
+        assert len(found) <= len(itemsets)
+
+
+def test_counting_itemsets(timed, workload, itemsets):
+    _, data, support = workload
+    assert tuple(timed(miners.count_itemsets, data, support).values()) == itemsets.sizes
+
+
+@pytest.mark.parametrize("extension", ["dat", "parquet"])
+def test_streaming(timed, workload, itemsets, extension, tmp_path):
+    _, data, support = workload
+    assert timed(datasets.write, miners.mine_batches(data, support), tmp_path / f"sets.{extension}") == len(itemsets)
 
 
 def test_counting_rules(timed, itemsets):

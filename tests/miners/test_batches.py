@@ -95,8 +95,14 @@ def test_a_failed_write_stops_every_thread():
 
 
 @pytest.mark.uncompiled
-def test_long_labels_are_written_whole():
-    rows = [["thé" * 40, "x" * 7, "y" * 8, "z" * 9], ["thé" * 40, "x" * 7]]
+def test_long_labels_are_written_whole(monkeypatch):
+    monkeypatch.setattr(batches, "_BYTES_PER_TEXT", 100)
+    rows = [
+        ["thé" * 40, "x" * 7, "y" * 8, "z" * 9],
+        ["thé" * 40, "y" * 8],
+        ["thé" * 40, "z" * 9],
+        ["thé" * 40, "x" * 7],
+    ]
     for kind in ("frequent", "closed"):
         lines = fimi_of(miners.mine_batches(rows, min_count=1, kind=kind))
         assert parsed(lines, str) == miners.mine(rows, min_count=1, kind=kind).to_dict()

@@ -9,7 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import miners
-from miners.algorithms.eclat import cursor, root, runner
+from miners.algorithms.eclat import costs, cursor, root, runner
+from miners.runtime.jit import IS_COMPILED
 from tests import naive
 
 max_lens = st.none() | st.integers(1, 5)
@@ -30,8 +31,8 @@ SHAPES = {
 SMALL_SHAPES = {
     "merged and packed": (1100, [0.9] * 5 + [0.5] * 3, 150),
     "packed": (260, [0.17] * 15, 4),
-    "tid-lists and pairs": (1500, [0.3] * 2 + [0.012] * 100, 3),
-    "far more items than entries in a tid-list": (500, [0.004] * 500, 2),
+    "tid-lists and pairs": (600, [0.3] * 2 + [0.02] * 60, 3),
+    "far more items than entries in a tid-list": (150, [0.012] * 160, 2),
 }
 
 
@@ -77,6 +78,15 @@ def test_every_form_of_the_search_agrees_with_the_naive_twin(shape):
     assert_agrees_with_the_naive_twin(
         naive.random_baskets(1, n_rows, chances), min_count, [None, 2, 3][: 1 + 2 * (shape in SHAPES)]
     )
+
+
+@pytest.mark.uncompiled
+@pytest.mark.parametrize("dear", [["_PER_INTERSECTION"], ["_PER_INTERSECTION", "_PER_CELL"], ["_PER_TABLE"]])
+def test_the_costs_do_not_change_the_answer(dear, monkeypatch):
+    """As Python, small data can be steered to pair counts, to tid-lists, and away from subset tables."""
+    for name in dear * (not IS_COMPILED):  # a kernel would keep the changed cost in its cache
+        monkeypatch.setattr(costs, name, 1e9)
+    assert_agrees_with_the_naive_twin(naive.random_baskets(4, 90, [0.4] * 9), 3, [None])
 
 
 @pytest.mark.uncompiled

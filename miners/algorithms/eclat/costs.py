@@ -33,6 +33,8 @@ def best_bit_sets(counts: Int32s, n_rows: int, row_length: float, all_or_none: b
     """
     per_entry_before = _PER_ENTRY * row_length / max(_total(counts), 1)
     per_intersection = _PER_INTERSECTION + _PER_WORD * n_rows / 64
+    if all_or_none:  # closed sets: most branches end after a few intersections, but after reading whole rows
+        per_intersection /= 2
     all_by_list, saving, best_saving, best, entries_before = 0.0, 0.0, 0.0, 0, 0
     for position in range(len(counts)):
         by_list = _PER_LIST + counts[position] * (_PER_ROW + per_entry_before * entries_before)

@@ -17,15 +17,22 @@ PACKING_WORDS = 2 + PLAN_WORDS  # of scratch space for each word of a bit set
 @helper
 def list_smaller(source: Store, parent: ProjectedDatabase, branch: int, min_count: int, own: Store, end: int) -> int:
     """List the earlier extensions that are frequent in the child's rows, backwards from `end`. Return the start."""
-    rows, shifts, start = window(source.bits, *bit_set(parent, branch)), window(source.bits, *shifts_of(parent)), end
+    items, start = window(source.items, parent.first_extension, branch), end
+    if parent.n_pairs:
+        pairs = window(source.tids, parent.first_tid + first_cell(branch), branch)
+        for position in range(branch - 1, -1, -1):
+            if pairs[unsigned(position)] >= min_count:
+                start -= 1
+                slot = unsigned(start)
+                own.items[slot], own.counts[slot] = items[unsigned(position)], pairs[unsigned(position)]
+                own.places[slot] = position
+        return start
+    rows, shifts = window(source.bits, *bit_set(parent, branch)), window(source.bits, *shifts_of(parent))
+    first_word, n_full_rows = parent.first_word, parent.n_full_rows
     for position in range(branch - 1, -1, -1):
-        if parent.n_pairs:
-            count = source.tids[unsigned(parent.first_tid + first_cell(branch) + position)]
-        else:
-            count = parent.n_full_rows + count_common(rows, window(source.bits, *bit_set(parent, position)), shifts)
-        slot = unsigned(start - 1)
-        own.items[slot] = source.items[unsigned(parent.first_extension + position)]
-        own.counts[slot], own.places[slot] = count, position
+        other = window(source.bits, first_word + position * len(rows), len(rows))
+        count, slot = n_full_rows + count_common(rows, other, shifts), unsigned(start - 1)
+        own.items[slot], own.counts[slot], own.places[slot] = items[unsigned(position)], count, position
         start -= count >= min_count
     return start
 
@@ -38,17 +45,20 @@ def list_larger(
 
     Items with the same rows have the same count and so lie close together. The nearest are therefore tried first.
     """
-    rows, shifts, end = window(source.bits, *bit_set(parent, branch)), window(source.bits, *shifts_of(parent)), start
-    own_count = source.counts[unsigned(parent.first_extension + branch)]
-    for position in range(branch + 1, parent.n_extensions):
-        count = parent.n_full_rows + count_common(rows, window(source.bits, *bit_set(parent, position)), shifts)
+    rows, shifts = window(source.bits, *bit_set(parent, branch)), window(source.bits, *shifts_of(parent))
+    items, own_count = (
+        window(source.items, parent.first_extension, parent.n_extensions),
+        source.counts[parent.first_extension + branch],
+    )
+    first_word, n_full_rows, end = parent.first_word, parent.n_full_rows, start
+    for position in range(branch + 1, len(items)):
+        other = window(source.bits, first_word + position * len(rows), len(rows))
+        count, slot = n_full_rows + count_common(rows, other, shifts), unsigned(end)
         if count == own_count:
             return end, position - branch, True
-        slot = unsigned(end)
-        own.items[slot] = source.items[unsigned(parent.first_extension + position)]
-        own.counts[slot], own.places[slot] = count, position
+        own.items[slot], own.counts[slot], own.places[slot] = items[unsigned(position)], count, position
         end += count >= min_count
-    return end, parent.n_extensions - branch, False
+    return end, len(items) - branch, False
 
 
 @helper

@@ -16,6 +16,7 @@ from miners.structures.merged_rows import merge_equal_rows
 
 # Where intersecting all pairs of items is less work than this, nothing cleverer may be needed.
 SMALL_WORK = 3_000_000
+_LEAST_PLAIN_WORK, _PLAIN_WORK_PER_PAIR_WORK = 300_000, 16
 # Merging equal rows pays where the search goes deep: among several common items, in many rows.
 _DENSE_ITEMS, _DENSE_SHARE, _ROWS_WORTH_MERGING = 8, 0.15, 1024
 _LONG_ROW_FACTOR = 64  # times the mean length
@@ -25,7 +26,7 @@ class Root(NamedTuple):
     problem: Problem
     store: Store
     database: NDArray[Any]  # one record
-    pair_work: int
+    plain_work: int  # to spend on plain intersections before anything else is tried
 
 
 def build_root(query: Query, goal: Goal) -> Root:
@@ -40,8 +41,8 @@ def build_root(query: Query, goal: Goal) -> Root:
         n_bit_sets = n_frequent if pair_work <= SMALL_WORK else _best_bit_sets(counts, len(data), row_length, closing)
         index = build_index(data.offsets, data.items, item_counts, n_bit_sets)
     bits, n_shifts = index.bits, 0
-    is_dense = _DENSE_ITEMS <= n_bit_sets <= 64 and counts[_DENSE_ITEMS - 1] >= _DENSE_SHARE * len(data)
-    if is_dense and len(data) >= _ROWS_WORTH_MERGING and query.max_len > 2:
+    is_dense = n_bit_sets >= _DENSE_ITEMS and counts[_DENSE_ITEMS - 1] >= _DENSE_SHARE * len(data)
+    if is_dense and n_bit_sets <= 64 and len(data) >= _ROWS_WORTH_MERGING and query.max_len > 2:
         merged = merge_equal_rows(bits)
         if 3 * merged.shape[1] < 2 * bits.shape[1]:  # weighted words cost more to count
             bits, n_shifts = merged, merged.shape[1]
@@ -51,7 +52,9 @@ def build_root(query: Query, goal: Goal) -> Root:
     long_row = _LONG_ROW_FACTOR * (len(data.items) // max(len(data), 1) + 1)
     problem = Problem(data.offsets, data.items, n_frequent, query.min_count, query.max_len, int(goal), long_row)
     store = Store(np.arange(n_frequent, dtype=np.int32), counts, index.starts, bits.ravel(), index.rows)
-    return Root(problem, store, database, pair_work)
+    # Dense data is quick only with subset tables.
+    plain_work = _LEAST_PLAIN_WORK + (0 if is_dense else _PLAIN_WORK_PER_PAIR_WORK * pair_work)
+    return Root(problem, store, database, plain_work if pair_work <= SMALL_WORK else 0)
 
 
 @kernel

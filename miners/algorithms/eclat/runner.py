@@ -5,9 +5,9 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from miners.algorithms.eclat import root
 from miners.algorithms.eclat.cursor import Cursor
 from miners.algorithms.eclat.in_order import chained
+from miners.algorithms.eclat.root import build_root
 from miners.algorithms.eclat.state import Goal
 from miners.core.query import Query
 from miners.runtime.arrays import Ints
@@ -19,8 +19,7 @@ Result = TypeVar("Result")
 
 # Work is measured in words intersected, of which a core does a few in a nanosecond.
 _WORK_PER_CALL = 100_000_000
-_WORK_OF_HEAD_START = 2_000_000
-_LEAST_PLAIN_WORK, _PLAIN_WORK_PER_PAIR_WORK = 300_000, 16
+_WORK_OF_HEAD_START = 6_000_000
 _TASKS_PER_THREAD, _TASKS_IN_ORDER = 12, 256
 _SECONDS_TO_KNOW_THE_PACE = 0.2
 
@@ -34,15 +33,15 @@ class Search:
     def __init__(self, query: Query, goal: Goal, first_item: int = 0, is_bounded: bool = False) -> None:
         """`is_bounded` says that the caller will stop it in time, however large it is."""
         self._query, self._first_item, self._is_bounded = query, first_item, is_bounded
-        self._root = root.build_root(query, goal)
+        self._root = build_root(query, goal)
         self._cursors: list[Cursor] = []
         self._alarm = Alarm()
 
     def run(self, consume: Callable[[Iterator[Any]], Result]) -> list[Result]:
         """Hand each task's chunks to `consume`, on any thread. Return its results in the order of the items."""
         cursors = PerThread(self._new_cursor)
-        records, next_item = self._head_start(cursors.mine())
-        head = [consume(iter([records]))] if len(records) else []
+        chunks, next_item = self._head_start(cursors.mine())
+        head = [consume(iter([chunk])) for chunk in chunks if len(chunk)]
         # The later items have the most below them, so they start first.
         tasks = self._tasks(next_item, _TASKS_PER_THREAD * self._query.threads)[::-1]
         results = run_tasks(
@@ -53,8 +52,8 @@ class Search:
     def in_order(self) -> Iterator[Any]:
         """The chunks of all the tasks in the order of the items, while other threads search a little ahead."""
         idle = [self._new_cursor() for _ in range(min(self._query.threads, _TASKS_IN_ORDER))]
-        records, next_item = self._head_start(idle[-1])
-        yield records.copy()
+        chunks, next_item = self._head_start(idle[-1])
+        yield from chunks
 
         def copies(task: tuple[int, int]) -> Iterator[Ints]:
             cursor = idle.pop()
@@ -67,22 +66,22 @@ class Search:
         self._cursors.append(cursor := Cursor(self._root))
         return cursor
 
-    def _head_start(self, cursor: Cursor) -> tuple[Ints, int]:
-        """The records of the items that one short call gets through, and the next item. Small jobs need no more.
+    def _head_start(self, cursor: Cursor) -> tuple[list[Ints], int]:
+        """The records of the items that a short call or two get through, and the next item. Small jobs need no more.
 
         A job that may be small starts with plain intersections, so that its first run compiles nothing else.
         """
-        if self._first_item >= self._query.n_frequent:
-            return np.empty(0, np.int32), self._query.n_frequent
-        cursor.start(self._first_item, self._query.n_frequent)
-        if self._root.pair_work <= root.SMALL_WORK:
-            allowance = _LEAST_PLAIN_WORK + _PLAIN_WORK_PER_PAIR_WORK * self._root.pair_work
-            return cursor.settled(cursor.advance(allowance, with_shortcuts=False))
-        return cursor.settled(cursor.advance(_WORK_OF_HEAD_START))
+        chunks, next_item = [], self._first_item
+        for allowance, with_shortcuts in [(self._root.plain_work, False), (_WORK_OF_HEAD_START, True)]:
+            if allowance and next_item < self._query.n_frequent:
+                cursor.start(next_item, self._query.n_frequent)
+                records, next_item = cursor.settled(cursor.advance(allowance, with_shortcuts))
+                chunks.append(records.copy())
+        return chunks, next_item
 
     def _tasks(self, first_item: int, n_tasks: int) -> list[tuple[int, int]]:
         """Shares of the entries. An item of dense data can hold much of the search, and so gets a task of its own."""
-        if first_item == self._query.n_frequent:
+        if first_item >= self._query.n_frequent:
             return []
         if self._query.n_frequent - first_item <= 64:
             return [(item, item + 1) for item in range(first_item, self._query.n_frequent)]
