@@ -50,7 +50,7 @@ def fork_workers() -> NoReturn:
     """
     miners.Itemsets.from_sets([["a"]], [1], n_rows=1).digest()  # Numba sets itself up at its first kernel
     resident.release_free()
-    workers = set()
+    workers: set[int] = set()
     with contextlib.suppress(EOFError, ConnectionError):
         while True:
             if isinstance(message := _connection().recv(), int):

@@ -66,7 +66,8 @@ class Workers:
                 self._workers.pop(key).kill()
             if environment not in self._servers:
                 self._servers[environment] = _ForkServer(variables)
-            worker = self._workers[key] = self._workers.pop(key, None) or _Worker(self._servers[environment])
+            worker = self._workers.pop(key) if key in self._workers else _Worker(self._servers[environment])
+            self._workers[key] = worker
         reply = worker.call(request, job, starts_programs=contender.is_plug_in)
         with self._changing:
             if self._is_closed:

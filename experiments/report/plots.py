@@ -16,6 +16,7 @@ from matplotlib import ticker
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.rcsetup import cycler
 
 from miners.datasets.files import atomic_write
 from miners.experiments.harness.checking import DISAGREES
@@ -53,7 +54,7 @@ Scale = Literal["linear", "log", "even"]
 def styled(wishes: Mapping[str, Any] | None = None) -> Iterator[None]:
     """Our style, with a study's `[figure]` table laid over it. Draw and save within it."""
     wishes = wishes or {}
-    layers: list[Any] = [STYLE, {"axes.prop_cycle": matplotlib.cycler(color=COLOURS)}]
+    layers: list[Any] = [STYLE, {"axes.prop_cycle": cycler(color=COLOURS)}]
     layers += [_FOR_PRINT | {"savefig.dpi": 300}] if "width" in wishes else []
     if ":" in (own := wishes.get("style", "")):  # the lines of a style file
         with tempfile.NamedTemporaryFile("w", encoding="utf-8") as file:
@@ -61,7 +62,7 @@ def styled(wishes: Mapping[str, Any] | None = None) -> Iterator[None]:
             layers.append(matplotlib.rc_params_from_file(file.name, use_default_template=False))
     elif own:
         layers.append(own)
-    layers += [{"axes.prop_cycle": matplotlib.cycler(color=["black"])}] if wishes.get("black_and_white") else []
+    layers += [{"axes.prop_cycle": cycler(color=["black"])}] if wishes.get("black_and_white") else []
     with matplotlib.style.context([*layers, {"text.parse_math": False, "text.usetex": False}]):  # labels are text
         yield
 
@@ -133,7 +134,7 @@ def draw_curves(
     curves = {str(name): own for name, own in points.groupby("curve", sort=False)}
     legend = {name: _draw_curve(axes, own, _style(order.index(name)), y) for name, own in curves.items()}
     if len(wrong := points[points["check"] == DISAGREES]):
-        ring = _mark("o", _ALARM, 3) | {"mew": 2}
+        ring: dict[str, Any] = _mark("o", _ALARM, 3) | {"mew": 2}
         legend["wrong answer"] = axes.plot(wrong["place"], wrong["value"], **ring, zorder=5)[0]
     axes.autoscale_view()
     top, marked = axes.get_ylim()[1], Counter[Any]()

@@ -97,7 +97,7 @@ def data_sets(rows: pd.DataFrame) -> pd.DataFrame:
     """Generated data is described by the mean over its seeds."""
     facts = ["items", "mean_length", "max_length", "density"]
     means = rows.drop_duplicates(["data", "rows", "seed"]).groupby(["data", "rows"], sort=False)[facts].mean()
-    table = {
+    table: dict[str, Any] = {
         "Data": means.index.get_level_values("data"),
         "Rows": means.index.get_level_values("rows"),
         "Items": [round(items) for items in means["items"]],

@@ -154,7 +154,7 @@ def _losses(parts: dict[str, pd.DataFrame]) -> Block:
             .reindex(columns=["ours", "peer"])
         )
         if len(more := peaks[peaks["ours"] > 1.1 * peaks["peer"] + 1e6] / 1e6):
-            name = (more["ours"] - more["peer"]).idxmax()
+            name = str((more["ours"] - more["peer"]).idxmax())
             losses.append(
                 f"{_title(part, rows)}: more memory than the leanest peer at {len(more)} of {len(peaks)} workloads, "
                 f"most at {name} ({number(more['ours'][name])} MB against {number(more['peer'][name])} MB)."
@@ -203,7 +203,7 @@ def _growth(rows: pd.DataFrame) -> pd.DataFrame:
     small, large = (
         rows[rows["rows"] == n_rows].set_index("curve") for n_rows in (rows["rows"].min(), rows["rows"].max())
     )
-    table = {}
+    table: dict[str, Any] = {}
     for column, unit, name, scale in [("seconds", "Seconds", "Time", 1), ("peak_bytes", "MB", "Memory", 1e6)]:
         table |= {f"{unit}, {each['rows'].iloc[0]:,} rows": each[column] / scale for each in (small, large)}
         table[f"{name}, times"] = large[column] / small[column]

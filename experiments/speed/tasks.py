@@ -48,7 +48,7 @@ def basket_file(data: Transactions) -> Path:
 
 
 def rules_command(path: Path, min_count: int, **variables: str) -> None:
-    command = [sys.executable, "-m", "miners.experiments.cli", "rules", path, "--min-count", str(min_count)]
+    command = [sys.executable, "-m", "miners.experiments.cli", "rules", str(path), "--min-count", str(min_count)]
     subprocess.run(command, env=os.environ | variables, check=True)
 
 

@@ -83,8 +83,8 @@ def diff(
 
 def _keyed(rows: pd.DataFrame) -> pd.DataFrame:
     settings = [json.dumps(options, sort_keys=True) for options in rows["options"]]
-    keys = {"seed": rows["seed"].fillna(-1).astype(int), "x": rows["x"].astype(object), "settings": settings}
-    return rows.assign(**keys, position=range(len(rows)))
+    seeds = rows["seed"].fillna(-1).astype(int)
+    return rows.assign(seed=seeds, x=rows["x"].astype(object), settings=settings, position=range(len(rows)))
 
 
 def _judge(point: Point, turn: list[Point], baseline: str | None, limit: float, level: float) -> dict[str, Any]:

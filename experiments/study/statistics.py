@@ -70,7 +70,7 @@ def _interval(centre: float, variance: float, freedom: float, level: float) -> I
 
     half = stdtrit(freedom, (1 + level) / 2) * math.sqrt(variance) if variance < math.inf else math.inf
     with np.errstate(over="ignore"):
-        return Interval(*map(float, np.exp([centre, centre - half, centre + half])))
+        return Interval(*map(float, np.exp(centre + np.array([0, -half, half]))))
 
 
 def ratio_of_points(first: pd.DataFrame, second: pd.DataFrame) -> Interval | None:
