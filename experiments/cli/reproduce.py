@@ -8,7 +8,6 @@ from typer import Argument, Option
 
 from miners.core.display import printable
 from miners.experiments.cli.compare import Scheduler, connected, noting_set_aside, print_table, showing_disagreements
-from miners.experiments.cli.options import Seed
 from miners.experiments.cli.terminal import note
 
 if TYPE_CHECKING:
@@ -27,9 +26,15 @@ def reproduce(
     out: Annotated[
         Path | None, Option("--out", "-o", help="The folder for the results.", show_default="results, or results/quick")
     ] = None,
-    seed: Seed = 0,
+    seed: Annotated[int, Option(help="The seed of the figures' data, and the first of the claims'.")] = 0,
+    seeds: Annotated[int | None, Option(help="How many seeds the claims are repeated over.", show_default="5")] = None,
+    repeats: Annotated[int | None, Option(help="The runs of every point.", show_default="1 to 5, by part")] = None,
+    threads: Annotated[
+        int | None,
+        Option(help="For all but the algorithms as published.", show_default="1 in figures and claims, or else all"),
+    ] = None,
     time_cap: Annotated[
-        float | None, Option(help="The seconds at which a curve ends.", show_default="30, or 1 with --quick")
+        float | None, Option(help="The seconds at which a curve ends.", show_default="4 to 30, by part")
     ] = None,
     scheduler: Scheduler = None,
 ) -> None:
@@ -39,7 +44,16 @@ def reproduce(
 
     with connected(scheduler) as client, showing_disagreements(), noting_set_aside(out or Path("results")):
         done = experiments.reproduce(
-            parts or [], out=out, quick=quick, strict=strict, seed=seed, time_cap=time_cap, client=client
+            parts or [],
+            out=out,
+            quick=quick,
+            strict=strict,
+            seed=seed,
+            seeds=seeds,
+            repeats=repeats,
+            threads=threads,
+            time_cap=time_cap,
+            client=client,
         )
     _summarize(done)
     if done.skipped:
@@ -58,7 +72,7 @@ def _summarize(done: "Reproduction") -> None:
 
     saved, measured = Saved(load(done.folder), done.folder), set(done.measurements["experiment"])
     if measured & claims.PART.experiments.keys():
-        print_table(claims.summary(saved)[["No.", "Verdict", "Claim"]])
+        print_table(claims.summary(claims.weighed(saved))[["No.", "Verdict", "Claim"]])
     for number in (1, 2):
         if f"table{number}" in measured:
             print(f"Table {number}: {tables.tally(tables.cells(saved.rows(f'table{number}'), number))}")

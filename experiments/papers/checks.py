@@ -1,42 +1,94 @@
-"""The two ways in which the claims compare curves: in total over a range, and point by point."""
+"""The test behind Coenen and Leng's claims: the ratio of two points, seed by seed."""
 
-from collections.abc import Callable
+from typing import NamedTuple
 
-from miners.experiments.papers.part import listed
-from miners.experiments.papers.verdicts import Check, Span, Times, Verdict, below, overall, shared, total
+import numpy as np
+import pandas as pd
 
-FAR = 10  # "far faster" and "much sooner" are read as an order of magnitude
+from miners.core.display import counted
+from miners.experiments.harness.jobs import Status
+from miners.experiments.papers.figures import by_paper_label
+from miners.experiments.papers.part import Saved
+from miners.experiments.papers.verdicts import UNMEASURED, Band, Check, Condition, Finding, Verdict, judged
+from miners.experiments.report.tables import number
+from miners.experiments.study.statistics import geometric_mean, paired_ratio
 
-
-def unmeasured(test: str) -> Check:
-    return Check(test, "", Verdict.NOT_MEASURED)
-
-
-def in_total(test: str, first: Times, second: Times, judge: Callable[[Span], Verdict]) -> Check:
-    """Judge the ratio of two curves' times, summed over the points at which neither or only one curve is capped."""
-    places = shared(first, second)
-    if any(first[x].is_capped for x in places) and any(second[x].is_capped for x in places):
-        places = [x for x in places if not first[x].is_capped and not second[x].is_capped]
-    if not places:
-        return unmeasured(test)
-    ours, theirs = total(first[x] for x in places), total(second[x] for x in places)
-    ratio = ours.over(theirs)
-    return Check(test, f"{ours.text()} against {theirs.text()}; ratio {ratio.text('')}", judge(ratio))
+WEIGHTED_DATA = "IBM"  # in the label of the data, in claims.toml
 
 
-def faster_everywhere(test: str, first: Times, second: Times, name: Callable[[float | str], str]) -> Check:
-    ratios = {x: first[x].over(second[x]) for x in shared(first, second)}
-    if not ratios:
-        return unmeasured(test)
-    verdicts = {x: below(ratio) for x, ratio in ratios.items()}
-    remarks = [f"faster at {list(verdicts.values()).count(Verdict.HOLDS)} of {len(verdicts)} points"]
-    for verdict, words in {Verdict.TOO_CLOSE: "too close", Verdict.FAILS: "slower"}.items():
-        if places := [name(x) for x in verdicts if verdicts[x] is verdict]:
-            remarks.append(f"{words} at {listed(places)}")
-    worst = max(ratios, key=lambda x: ratios[x].value)
-    remarks.append(f"the highest ratio is {ratios[worst].text('')}, at {name(worst)}")
-    return Check(test, "; ".join(remarks), overall(verdicts.values()))
+class Setup(NamedTuple):
+    """Where a test's points are measured."""
+
+    experiments: list[str]  # over several seeds
+    figures: list[str]  # on one seed, at the paper's size
+    conditions: list[Condition]
 
 
-def far_below(ratio: Span) -> Verdict:
-    return below(ratio, 1 / FAR)
+class Side(NamedTuple):
+    """One side of a ratio."""
+
+    labels: list[str]  # of several curves, the fastest is taken
+    support: float
+    has_fewest_rows: bool = False  # where the data has several sizes; otherwise it is the largest
+
+
+def compare(
+    saved: Saved, name: str, setup: Setup, first: Side, second: Side, band: Band, column: str = "seconds"
+) -> Check:
+    """Judge first / second. Where the two differ in their number of records, it is taken for each record."""
+    rows = by_paper_label(saved.rows(*setup.experiments))
+    findings = {each: _finding(_under(rows, each), first, second, band, column) for each in setup.conditions}
+    published, full_size = _under(rows, Condition.PUBLISHED), by_paper_label(saved.rows(*setup.figures))
+    beside = {"Updates": _plain_ratio(published, first, second, "updates")} if column == "seconds" else {}
+    if setup.figures:
+        beside["In the figure"] = _plain_ratio(_under(full_size, Condition.PUBLISHED), first, second, column)
+    return Check(name, str(band), findings, beside)
+
+
+def _under(rows: pd.DataFrame, condition: Condition) -> pd.DataFrame:
+    is_weighted = rows["data"].astype(str).str.contains(WEIGHTED_DATA)
+    is_tuned = ~rows["is_published"]
+    return rows[(is_weighted == (condition is Condition.WEIGHTED)) & (is_tuned == (condition is Condition.TUNED))]
+
+
+def _runs(rows: pd.DataFrame, side: Side) -> pd.DataFrame:
+    """A side's rows, one for each seed."""
+    at_support = np.isclose(rows["min_count"] / rows["rows"], side.support, rtol=0, atol=0.002)
+    rows = rows[at_support & rows["label"].isin(side.labels)]
+    if set(rows["label"]) != set(side.labels):
+        return rows[:0]
+    rows = rows[rows["rows"] == (rows["rows"].min() if side.has_fewest_rows else rows["rows"].max())]
+    fastest = rows["seconds"].fillna(np.inf).groupby(rows["label"]).agg(geometric_mean).idxmin()
+    return rows[rows["label"] == fastest].drop_duplicates("seed")
+
+
+def _pairs(rows: pd.DataFrame, first: Side, second: Side) -> pd.DataFrame:
+    return _runs(rows, first).merge(_runs(rows, second), on="seed", suffixes=("", "_second"))
+
+
+def _have_ended(pairs: pd.DataFrame) -> "pd.Series[bool]":
+    return (pairs["status"] == Status.OK) & (pairs["status_second"] == Status.OK)
+
+
+def _for_each_record(pairs: pd.DataFrame, column: str) -> tuple["pd.Series[float]", "pd.Series[float]"]:
+    return pairs[column] / pairs["rows"], pairs[f"{column}_second"] / pairs["rows_second"]
+
+
+def _finding(rows: pd.DataFrame, first: Side, second: Side, band: Band, column: str) -> Finding:
+    if (pairs := _pairs(rows, first, second)).empty:
+        return UNMEASURED
+    # Leaving out the seeds on which a run was too slow would favour it.
+    if n_unended := int((~_have_ended(pairs)).sum()):
+        why = f"on {n_unended} of {counted(len(pairs), 'seed')} a run passed a cap or failed"
+        return Finding(Verdict.INCONCLUSIVE, why=why)
+    return judged(paired_ratio(*_for_each_record(pairs, column)), band, counted(len(pairs), "seed"))
+
+
+def _plain_ratio(rows: pd.DataFrame, first: Side, second: Side, column: str) -> str:
+    pairs = _pairs(rows, first, second)
+    if pairs.empty or not _have_ended(pairs).all():
+        return "–"
+    above, below = _for_each_record(pairs, column)
+    if not below.all():
+        return "–"
+    return number(geometric_mean(above / below) if above.all() else above.sum() / below.sum())

@@ -10,4 +10,4 @@ def section(saved: Saved) -> list[Block]:
     return figures.show(saved, "figure3", caption, log_y=True)
 
 
-PART = Part("figure3", "Figure 3", {"figure3": figures.QUICK}, section)
+PART = Part("figure3", "Figure 3", {"figure3": figures.QUICK}, section, takes=["time_cap"])

@@ -13,4 +13,4 @@ def section(saved: Saved) -> list[Block]:
     return figures.show(saved, "figure4", caption)
 
 
-PART = Part("figure4", "Figure 4", {"figure4": figures.QUICK}, section)
+PART = Part("figure4", "Figure 4", {"figure4": figures.QUICK}, section, takes=["time_cap"])

@@ -13,4 +13,4 @@ def section(saved: Saved) -> list[Block]:
     return figures.show(saved, "figure5", caption)
 
 
-PART = Part("figure5", "Figure 5", {"figure5": figures.QUICK}, section)
+PART = Part("figure5", "Figure 5", {"figure5": figures.QUICK}, section, takes=["time_cap"])

@@ -1,53 +1,106 @@
-"""What Coenen and Leng's three figures share: how they are drawn."""
+"""What Coenen and Leng's three figures share: their panels, and the tables of the numbers behind them."""
 
 from typing import Any
 
 import pandas as pd
+from matplotlib.figure import Figure
 
+from miners.algorithms import PUBLISHED
+from miners.core.display import counted
 from miners.experiments.harness.jobs import Status
-from miners.experiments.papers.part import QUICK_RECORDS, Saved
+from miners.experiments.papers.part import QUICK_RECORDS, Saved, runs_of_a_point
 from miners.experiments.report import plots, tables
 from miners.experiments.report.model import Block, Table
 
-QUICK = {"quest": {"D": QUICK_RECORDS}, "supports": [0.2, 0.1, 0.07, 0.05, 0.03, 0.02]}
+QUICK = {"quest": {"D": QUICK_RECORDS}, "supports": [0.2, 0.1, 0.07, 0.05, 0.03, 0.02], "time_cap": 0.3}
 
 # By the paper's labels. The order gives each its colour.
 _TITLES = {"T": "Apriori-TFP", "F": "FP-growth", **{number: f"Method {number}" for number in "123"}}
 _TITLES |= {"4": "Method 3, 40 common", "A": "Apriori"}
 _LEGEND = {label: f"{label}: {title}" for label, title in _TITLES.items()}
+_WORK = {"updates": "Updates", "nodes_visited": "Nodes visited"}
+
+
+def by_paper_label(rows: pd.DataFrame) -> pd.DataFrame:
+    """Add the `label` that a curve shares with its tuned twin, which is "T, tuned" to its "T", and `is_published`."""
+    is_published = rows["algorithm"].isin([algorithm.name for algorithm in PUBLISHED.values()])
+    return rows.assign(label=rows["curve"].astype(str).str.removesuffix(", tuned"), is_published=is_published)
 
 
 def show(saved: Saved, experiment: str, caption: str, log_y: bool = False) -> list[Block]:
     """The figure, and the numbers behind it."""
-    rows = saved.rows(experiment)
-    figure = plots.draw(
-        rows.assign(curve=rows["curve"].map(_LEGEND)),
-        title=rows["data"].iloc[0].replace("+", " merged with "),
-        x_label="Support (%)",
-        x_scale="linear",
-        log_y=log_y,
-        style_order=list(_LEGEND.values()),
-    )
-    caption += " Points are medians, and bars span the repeats."
-    if (rows["status"] == Status.TIMED_OUT).any():
-        caption += f" A hollow triangle marks where a curve passed the cap of {rows['time_cap'].max():g} s and ended."
-    return [saved.picture(figure, experiment, caption), Table(_numbers(rows), "Seconds, and the size of each answer.")]
+    rows = by_paper_label(saved.rows(experiment))
+    published, tuned = rows[rows["is_published"]], rows[~rows["is_published"]]
+    repeats = runs_of_a_point(rows)
+    caption += f" It has one seed, {rows['seed'].iloc[0]:.0f}, and {rows['rows'].iloc[0]:,.0f} records. "
+    caption += "Each point is one run." if repeats == "1" else f"Points are medians of {repeats} runs, which bars span."
+    if rows["status"].isin([Status.TIMED_OUT, Status.SKIPPED]).any():
+        caption += (
+            f" A curve that passes the cap of {rows['time_cap'].max():g} s ends at its last measured point, under a "
+            "triangle. A point is skipped if the growth of those before it leads far past the cap."
+        )
+    blocks: list[Block] = [saved.picture(_panels(published, tuned, log_y), experiment, caption)]
+    seconds = _by_support(published, "seconds") | {
+        f"{label}, tuned": own for label, own in _by_support(tuned, "seconds").items()
+    }
+    blocks.append(_table(seconds, "Seconds, as published and tuned."))
+    updates = _by_support(published[published["status"] == Status.OK], "updates")
+    return [*blocks, _table(updates | _sizes(rows), "Updates as published, and the size of each answer.")]
 
 
-def _numbers(rows: pd.DataFrame) -> pd.DataFrame:
-    supports = sorted(set(rows["x"]), reverse=True)
-    times: dict[str, dict[float, Any]] = {}
-    sizes: dict[str, dict[float, Any]] = {}
+def _panels(published: pd.DataFrame, tuned: pd.DataFrame, log_y: bool) -> Figure:
+    threads = counted(int(tuned["threads"].max()), "thread") if len(tuned) else ""
+    panels = [("As published", published, "seconds"), (f"Tuned, on {threads}", tuned, "seconds")]
+    panels += [(f"{title}, as published", published, column) for column, title in _WORK.items()]
+    panels = [panel for panel in panels if len(panel[1])]
+    with plots.styled():
+        figure, legend = Figure(figsize=(10.5, 7.5 if len(panels) > 2 else 4.2), layout="constrained"), {}
+        for place, (title, rows, column) in enumerate(panels, 1):
+            shared = figure.axes[0] if figure.axes else None
+            axes = figure.add_subplot((len(panels) + 1) // 2, min(len(panels), 2), place, title=title, sharex=shared)
+            rows = rows.assign(
+                curve=rows["label"].map(_LEGEND), **{name: rows[name] / 1e6 for name in _WORK if name == column}
+            )
+            legend |= plots.draw_curves(
+                axes,
+                rows,
+                column,
+                x_label="Support (%)",
+                y_label="Millions" if column in _WORK else None,
+                x_scale="linear",
+                log_y=log_y,
+                style_order=list(_LEGEND.values()),
+                mark_last_point=True,
+            )
+        figure.suptitle(pd.concat([published, tuned])["data"].iloc[0].replace("+", " merged with "))
+        plots.add_legend(figure, legend)
+    return figure
+
+
+Columns = dict[str, dict[float, Any]]  # by heading, and then by support
+
+
+def _by_support(rows: pd.DataFrame, column: str) -> Columns:
+    columns: Columns = {}
     for run in rows.to_dict("records"):
-        times.setdefault(run["curve"], {})[run["x"]] = _time_text(run)
-        if run["status"] == Status.OK:
-            whose = f"Sets of curve {run['curve']}" if run["algorithm"] == "tfp-3" else "Frequent sets"
-            sizes.setdefault(whose, {})[run["x"]] = int(run["size"])
-    columns = {name: [column.get(x, "–") for x in supports] for name, column in (times | sizes).items()}
-    return pd.DataFrame({"Support": [f"{support:.0%}" for support in supports], **columns}, dtype=object)
+        columns.setdefault(run["label"], {})[run["x"]] = _time_text(run) if column == "seconds" else int(run[column])
+    return columns
 
 
 def _time_text(run: dict[Any, Any]) -> str:
     if run["status"] == Status.TIMED_OUT:
         return f"> {run['time_cap']:g}"
     return tables.number(run["seconds"]) if run["status"] == Status.OK else str(run["status"])
+
+
+def _sizes(rows: pd.DataFrame) -> Columns:
+    """Method 3 answers a smaller question than the others."""
+    ended = rows[rows["status"] == Status.OK]
+    headings = ("Sets of curve " + ended["label"]).where(ended["label"].isin(["3", "4"]), "Frequent sets")
+    return _by_support(ended.assign(label=headings), "size")
+
+
+def _table(columns: Columns, caption: str) -> Table:
+    supports = sorted({support for column in columns.values() for support in column}, reverse=True)
+    cells = {heading: [column.get(support, "–") for support in supports] for heading, column in columns.items()}
+    return Table(pd.DataFrame({"Support": [f"{support:.0%}" for support in supports], **cells}, dtype=object), caption)

@@ -26,8 +26,8 @@ class Saved:
     folder: Path
     formats: Iterable[str] = ("png", "pdf")
 
-    def rows(self, experiment: str) -> pd.DataFrame:
-        return self.measurements[self.measurements["experiment"] == experiment]
+    def rows(self, *experiments: str) -> pd.DataFrame:
+        return self.measurements[self.measurements["experiment"].isin(experiments)]
 
     def picture(self, figure: Figure, stem: str, caption: str) -> Picture:
         return Picture(plots.save(figure, self.folder / stem, self.formats), caption)
@@ -41,12 +41,18 @@ class Part:
     title: str
     experiments: Mapping[str, Mapping[str, Any]]  # by name, with the keys that a quick run overrides
     section: Callable[[Saved], list[Block]]  # also writes the part's own files
-    has_own_cap: bool = False  # a run's time cap is there to end curves, and a table needs every cell
+    takes: Sequence[str] = ()  # "seeds" if it is repeated over them; "time_cap" if a run's cap may end its curves
     draws_on: Sequence[str] = ()  # other parts whose measurements it reads
 
 
 def is_quick(measurements: pd.DataFrame) -> "pd.Series[bool]":
     return measurements["command"].str.contains("--quick")
+
+
+def runs_of_a_point(rows: pd.DataFrame) -> str:
+    """As in "1" or "3 to 10", over the points that ended."""
+    counts = [len(runs) for runs in rows["runs"] if isinstance(runs, list) and runs] or [1]
+    return " to ".join(map(str, sorted({min(counts), max(counts)})))
 
 
 def listed(words: Iterable[str]) -> str:

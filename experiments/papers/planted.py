@@ -11,7 +11,8 @@ from miners.datasets.quest.planting import Plant, PlantedRule
 from miners.experiments.papers.part import QUICK_RECORDS
 from miners.rules.result import Rules
 
-QUICK = {"quest": {"D": QUICK_RECORDS}, "min_counts": [10, 5]}
+QUICK = {"quest": {"D": QUICK_RECORDS}, "min_counts": [10, 5], "repeats": 1, "time_cap": 1}
+SIGNIFICANCE = 0.05
 COPIES = 4  # of each kind
 CONFIDENCE = 0.9
 MIN_CONFIDENCE, MAX_SUPPORT, MAX_LEN = 0.8, 0.005, 3
@@ -34,14 +35,14 @@ KINDS = {
 }
 
 
+RISING_CEILINGS = ["Adaptive Threshold", "Hill Climbing"]
 _PLATEAU = "It stops raising its ceiling on items, by steps from 1%, at the first step that admits nothing new."
 # What each method's definition keeps it from finding.
 LIMITS = {
     "Apriori": "",
     "Apriori-Inverse": f"It admits no item with a support of {MAX_SUPPORT:.1%} or more.",
     "Fixed Threshold": f"It admits no item with a support of {MAX_SUPPORT / MIN_CONFIDENCE:.3%} or more.",
-    "Adaptive Threshold": _PLATEAU,
-    "Hill Climbing": _PLATEAU,
+    **dict.fromkeys(RISING_CEILINGS, _PLATEAU),
     "MSApriori": "With β = 0.5, a set must be in half the rows of its rarest item.",
     "RSAA": "A set with a rare item must be in half the rows of its rarest item.",
     "Min-hashing": "It finds only pairs, of a similarity of at least 0.5, and may miss some.",
@@ -59,10 +60,18 @@ def plant(name: str, seed: int, min_count: int) -> tuple[Transactions, Truth]:
 
 
 def score(rules: Rules, truth: Truth) -> dict[str, float]:
-    """The share of each kind of planted rule that was found, and the number of false discoveries.
+    """The `judged` figures of the rules, and of those that pass `significance=`."""
+    significant = rules.where(significance=SIGNIFICANCE)
+    after = {"size": len(significant), **judged(significant, truth)}
+    return judged(rules, truth) | {f"significant_{name}": value for name, value in after.items()}
+
+
+def judged(rules: Rules, truth: Truth) -> dict[str, float]:
+    """The share of each kind of planted rule that was found, and the numbers of false and of padded rules.
 
     The background and each planted rule are independent sources of items. A rule is false if no source has items on
-    both of its sides, since the sides are then independent. The background's own patterns are real.
+    both of its sides, since the sides are then independent. It is padded if it is not false, but a source has items on
+    only one side. The background's own patterns are real.
     """
     planted, kinds = truth
     source_of = {item: place for place, rule in enumerate(planted, 1) for item in rule.antecedent | rule.consequent}
@@ -74,4 +83,6 @@ def score(rules: Rules, truth: Truth) -> dict[str, float]:
     found = set(zip(within_one_plant["antecedents"], within_one_plant["consequents"], strict=True))
     is_found = np.array([(rule.antecedent, rule.consequent) in found for rule in planted])
     recalls = {f"recall_{kind}": float(is_found[np.array(kinds) == kind].mean()) for kind in kinds}
-    return recalls | {"recall": float(is_found.mean()), "false_discoveries": int((left & right == 0).sum())}
+    is_false = left & right == 0
+    errors = {"false_discoveries": int(is_false.sum()), "padded": int((~is_false & (left != right)).sum())}
+    return recalls | {"recall": float(is_found.mean())} | errors

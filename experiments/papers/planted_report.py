@@ -29,12 +29,15 @@ def section(saved: Saved) -> list[Block]:
     return [
         *blocks,
         saved.picture(recall_grid, "planted-recall", "Recall of each kind of planted rule, averaged over the counts."),
-        Bullets([_misses(str(method), shares) for method, shares in recall.iterrows()]),
+        Bullets(
+            [_misses(str(method), shares) + _as_apriori(finished, str(method)) for method, shares in recall.iterrows()]
+        ),
         saved.picture(
             false_grid,
             "planted-false-discoveries",
             "False discoveries. These are reported rules whose two sides were generated independently.",
         ),
+        *_with_significance(finished),
         saved.picture(
             plots.draw(rows, title="Time to find the rules", x_label=_X_LABEL),
             "planted-time",
@@ -61,6 +64,44 @@ def _misses(method: str, shares: "pd.Series[float]") -> str:
     if not missed:
         return f"{method} finds every planted rule."
     return f"{method} misses {listed(missed)}. {LIMITS[method]}"
+
+
+def _as_apriori(finished: pd.DataFrame, method: str) -> str:
+    """A rising ceiling may end above the commonest item. The last search's passes are then Apriori's."""
+    if method not in planted.RISING_CEILINGS:
+        return ""
+    runs = finished[finished["curve"] == method]
+    pairs = runs.merge(finished[finished["curve"] == "Apriori"], on="min_count", suffixes=("", "_plain"))
+    passes = zip(pairs["itemsets_per_pass"], pairs["itemsets_per_pass_plain"], strict=True)
+    is_plain = (pairs["digest"] == pairs["digest_plain"]) & np.array(
+        [own[-len(plain) :] == plain for own, plain in passes], bool
+    )
+    if not is_plain.any():
+        return ""
+    return (
+        f" At {is_plain.sum()} of {len(runs)} counts its ceiling rises past every item, so its recall there is no "
+        "merit of the method: it has turned into plain Apriori, and the digests of their rules are equal."
+    )
+
+
+def _with_significance(finished: pd.DataFrame) -> list[Block]:
+    if "significant_size" not in finished:  # measured before there was such a test
+        return []
+    counts = {"size": "Rules", "false_discoveries": "False", "padded": "Padded"}
+    by_method, columns = finished.groupby("curve", sort=False), {}
+    for prefix, suffix in {"": "", "significant_": ", significant"}.items():
+        columns |= {title + suffix: by_method[prefix + name].sum().astype(int) for name, title in counts.items()}
+        columns[f"Recall{suffix}"] = by_method[f"{prefix}recall"].mean().map("{:.0%}".format)
+    table = pd.DataFrame(columns).rename_axis("Method").reset_index()
+    text = (
+        "A rule is padded if it joins a true dependence to an item that is independent of its other side. With "
+        f"significance={planted.SIGNIFICANCE}, a rule is kept only if each of its items adds something significant, "
+        "corrected for the method's search. Over all methods and counts, that leaves "
+        f"{table['False, significant'].sum():,} of {table['False'].sum():,} false rules and "
+        f"{table['Padded, significant'].sum():,} of {table['Padded'].sum():,} padded ones. The last column shows what "
+        "it costs in recall."
+    )
+    return [Text(text), Table(table, "Rules summed, and recall averaged, over the counts at which a method ended.")]
 
 
 @matplotlib.style.context(plots.STYLE)
@@ -97,4 +138,4 @@ def _at_lowest_count(finished: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-PART = Part("planted", "Planted rare rules", {"planted": planted.QUICK}, section)
+PART = Part("planted", "Planted rare rules", {"planted": planted.QUICK}, section, takes=["time_cap"])

@@ -8,8 +8,20 @@ import pandas as pd
 
 from miners.experiments.harness.checking import AGREES, DISAGREES, disagreements
 from miners.experiments.harness.jobs import Status
-from miners.experiments.papers import claims, figure3, figure4, figure5, planted_report, table1, table2, tables
-from miners.experiments.papers.part import QUICK_RECORDS, Part, Saved, is_quick
+from miners.experiments.papers import (
+    claims,
+    figure1,
+    figure3,
+    figure4,
+    figure5,
+    method,
+    opening,
+    planted_report,
+    table1,
+    table2,
+    tables,
+)
+from miners.experiments.papers.part import Part, Saved, is_quick
 from miners.experiments.report.model import Block, Bullets, Heading, Report, Table, Text
 from miners.experiments.report.provenance import provenance
 
@@ -17,12 +29,10 @@ PARTS = {
     script.PART.name: script.PART for script in (table1, table2, figure3, figure4, figure5, claims, planted_report)
 }
 
-_PAPERS = [
-    'Tables 1 and 2, claims 1 and 2: Y. S. Koh and N. Rountree, "Finding Sporadic Rules Using Apriori-Inverse", '
-    "PAKDD 2005, doi:10.1007/11430919_13. The data sets are from the UCI Machine Learning Repository.",
-    'Figures 3, 4 and 5, claims 3 to 10: F. Coenen and P. Leng, "Finding Association Rules with Some Very Frequent '
-    'Attributes", PKDD 2002, doi:10.1007/3-540-45681-3_9. It gives no numbers for its curves, so their order and '
-    "shape are what is checked.",
+_SOURCES = [
+    "Y. S. Koh and N. Rountree, doi:10.1007/11430919_13: Tables 1 and 2, and claims 1 and 2. The data sets are from "
+    "the UCI Machine Learning Repository.",
+    "F. Coenen and P. Leng, doi:10.1007/3-540-45681-3_9: Figures 1, 3, 4 and 5, and claims 3 to 11.",
 ]
 
 
@@ -43,18 +53,20 @@ class LastRun:
 
 def write_report(measurements: pd.DataFrame, folder: Path, formats: Iterable[str] = ("png", "pdf")) -> None:
     saved = Saved(measurements, folder, list(formats))
-    last_run = LastRun.of(saved)
-    blocks: list[Block] = [Bullets(_PAPERS), *_quick_warning(measurements), Text(agreement(measurements))]
+    last_run, evidence = LastRun.of(saved), claims.weighed(saved)
+    blocks = [*_quick_warning(measurements), *opening.section(saved, evidence), Text(agreement(measurements))]
     if faults := [*disagreements(measurements), *failures(measurements)]:
         blocks.append(Bullets(faults))
-    blocks += [Heading("Verdicts"), Table(claims.summary(saved)), *_differences(saved)]
+    caption = "Ratios have their 95% intervals in brackets. The deciding test is the one least in its claim's favour."
+    blocks += [Heading("Verdicts"), Table(claims.summary(evidence), caption), *_differences(saved), *method.sections()]
     for part in PARTS.values():
+        if part is figure3.PART:
+            blocks += [Heading("Figure 1"), *figure1.section(saved)]
         blocks += [Heading(part.title), *_labels(part, saved, last_run)]
         if measurements["experiment"].isin([*part.experiments, *part.draws_on]).any():
             blocks += part.section(saved)
-    report = Report(
-        "Two papers on association rules, reproduced", [*blocks, Heading("The run"), *provenance(measurements)]
-    )
+    blocks += [Heading("The papers"), Bullets(_SOURCES), Heading("The run"), *provenance(measurements)]
+    report = Report("A reproduction of two papers on association rules", blocks)
     report.write_markdown(folder / "README.md")
     report.write_html(folder / "report.html")
 
@@ -62,7 +74,7 @@ def write_report(measurements: pd.DataFrame, folder: Path, formats: Iterable[str
 def agreement(measurements: pd.DataFrame) -> str:
     n_answers, checks = measurements["digest"].notna().sum(), measurements["check"]
     n_agreeing, n_wrong = (checks == AGREES).sum(), (checks == DISAGREES).sum()
-    text = f"Of {n_answers} answers, {n_agreeing} agree with an independent search, filtered to the same question"
+    text = f"Of {n_answers} answers, {n_agreeing} agree with our depth-first search, filtered to the same question"
     text += f"; {n_wrong} disagree" * int(n_wrong > 0)
     return (
         text
@@ -80,15 +92,14 @@ def _quick_warning(measurements: pd.DataFrame) -> list[Block]:
     if not len(quick := measurements["experiment"][is_quick(measurements)].unique()):
         return []
     text = (
-        f"It has {QUICK_RECORDS:,} generated records, fewer points and fewer repeats, so its times and verdicts say "
+        "It has far fewer generated records, and fewer points and repeats, so its times and verdicts say "
         f"little about the papers. The tables' counts are complete. Measured in this way: {', '.join(quick)}."
     )
     return [Text(text, lead="A quick run.")]
 
 
 def _differences(saved: Saved) -> list[Block]:
-    compared = pd.concat([tables.cells(saved.rows(f"table{number}"), number) for number in (1, 2)])
-    account = tables.account(compared)
+    account = tables.account(tables.both(saved))
     return [Heading("Where the tables differ, and why"), *account] if account else []
 
 

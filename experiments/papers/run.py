@@ -4,6 +4,7 @@ import dataclasses
 import os
 import shlex
 from collections.abc import Iterable, Mapping, Sequence
+from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -23,16 +24,17 @@ from miners.experiments.study.data import Loader
 from miners.experiments.study.folders import publishing, require_own_folder
 from miners.experiments.study.grid import Experiment
 from miners.runtime import memory, progress
+from miners.thresholds import whole
 
 if TYPE_CHECKING:
     from distributed import Client
 
 REPORT = "reproduce"
 MEMORY_CAP = 3_400_000_000  # for the worker, so that the whole run stays under 4 GB
-FULL_KEYS = {"time_cap": 30, "repeat_seconds": 2}
-QUICK_KEYS = {"time_cap": 1, "repeat_seconds": 0.01}
+FEWEST_SEEDS = 5  # that a verdict may rest on
+MOST_SEEDS = 100  # the data of all is held at once
 
-_FIGURES = ["figure3", "figure4", "figure5", "planted-recall", "planted-false-discoveries", "planted-time"]
+_FIGURES = ["figure1", "figure3", "figure4", "figure5", "planted-recall", "planted-false-discoveries", "planted-time"]
 _FILES = ["README.md", "report.html", "table1.csv", "table2.csv"]
 _FILES += [f"{name}.{kind}" for name in _FIGURES for kind in ("png", "pdf")]
 
@@ -52,10 +54,16 @@ def reproduce(
     quick: bool = False,
     strict: bool = False,
     seed: int = 0,
+    seeds: int | None = None,
+    repeats: int | None = None,
+    threads: int | None = None,
     time_cap: float | None = None,
     client: "Client | None" = None,
 ) -> Reproduction:
     """Measure the named parts, or all, and write the report. The folder's results for other parts are kept.
+
+    `seed` is that of the figures' data, and the first of the `seeds` that the claims are repeated over. `repeats` is
+    the number of runs of every point, and `threads` is for all but the algorithms as published.
 
     An experiment whose data cannot be fetched is skipped, unless `strict` is set or its table was named.
     Raises `DisagreementError`, after writing the report, if any answer is wrong.
@@ -65,8 +73,8 @@ def reproduce(
     require_own_folder(folder, REPORT, _FILES)
     chosen = _with_their_sources(named, folder, quick) if named else list(PARTS.values())
     memory_cap = MEMORY_CAP if memory.budget() >= MEMORY_CAP else None  # a varying number would prevent resuming
-    keys: dict[str, Any] = (QUICK_KEYS if quick else FULL_KEYS) | {"seeds": seed, "memory_cap": memory_cap}
-    keys |= {} if time_cap is None else {"time_cap": time_cap}
+    options = {"repeats": repeats, "threads": threads, "time_cap": time_cap}
+    keys: dict[str, Any] = options | {"seeds": _seeds(seed, seeds), "memory_cap": memory_cap}
     experiments = {name: experiment_of(part, name, quick, **keys) for part in chosen for name in part.experiments}
 
     needs = {
@@ -82,7 +90,8 @@ def reproduce(
     curves = [curve for experiment in bar for curve in experiment.curves(loader)]
     curves = [dataclasses.replace(curve, columns={**curve.columns, "skipped": list(errors)}) for curve in curves]
     command = ["miners", "reproduce", *named, *["--quick"] * quick, *["--seed", str(seed)] * bool(seed)]
-    command += [] if time_cap is None else ["--time-cap", f"{time_cap:g}"]
+    for name, value in ({"seeds": seeds} | options).items():
+        command += [] if value is None else [f"--{name.replace('_', '-')}", f"{value:g}"]
     measurements = measure(curves, folder, report=REPORT, command=shlex.join(command), client=client)
 
     with publishing(folder) as drafts:
@@ -92,10 +101,20 @@ def reproduce(
     return Reproduction(folder, measurements, {experiment: needs[experiment] for experiment in errors}, cause)
 
 
-def experiment_of(part: Part, name: str, quick: bool = False, **keys: Any) -> Experiment:
-    """An experiment of a part's study file, with a run's keys laid over it."""
-    keys |= {**(part.experiments[name] if quick else {}), **({"time_cap": None} if part.has_own_cap else {})}
-    return read_study(study_file(part.name), **keys).experiments[name]
+def experiment_of(part: Part, name: str, quick: bool = False, seeds: Sequence[int] = (0,), **keys: Any) -> Experiment:
+    """An experiment of a part's study file, with a run's keys laid over it. A key of None changes nothing."""
+    keys["seeds"] = list(seeds if "seeds" in part.takes else seeds[:1])
+    keys |= {} if "time_cap" in part.takes else {"time_cap": None}  # a table or a claim needs every point
+    given = {key: value for key, value in keys.items() if value is not None}
+    return read_study(study_file(part.name), **{**(part.experiments[name] if quick else {}), **given}).experiments[name]
+
+
+def _seeds(first: int, n_seeds: int | None) -> range:
+    if isinstance(first, bool) or not isinstance(first, Integral) or first < 0:
+        raise InputError(f"seed must be a whole number from 0, not {first!r}")
+    if n_seeds is not None and not FEWEST_SEEDS <= whole(n_seeds, "seeds") <= MOST_SEEDS:
+        raise InputError(f"seeds is how many the verdicts rest on, from {FEWEST_SEEDS} to {MOST_SEEDS}, not {n_seeds}")
+    return range(first, first + (n_seeds or FEWEST_SEEDS))
 
 
 def _known(parts: Iterable[str]) -> list[str]:

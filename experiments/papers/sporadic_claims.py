@@ -1,49 +1,86 @@
 """Claims 1 and 2, by Koh and Rountree, judged on the measurements of their tables."""
 
-from collections.abc import Iterator
 from typing import Any
 
+from miners.core.display import counted
 from miners.experiments.harness.jobs import Status
-from miners.experiments.papers.checks import FAR, far_below, faster_everywhere, in_total, unmeasured
-from miners.experiments.papers.part import Saved
+from miners.experiments.papers.part import Saved, listed
 from miners.experiments.papers.table1 import LOWEST_SUPPORTS
 from miners.experiments.papers.table2 import VARIANTS
-from miners.experiments.papers.tables import DATASETS
-from miners.experiments.papers.verdicts import Check, times, whether
+from miners.experiments.papers.tables import DATASETS, METHODS, printed_cells
+from miners.experiments.papers.verdicts import LESS, UNMEASURED, Check, Condition, Evidence, Finding, exactly, judged
+from miners.experiments.study.statistics import ratio_of_runs
 
-_LEAST_SECONDS = 0.02  # a shorter run is mostly the fixed cost of a call, which both algorithms share
+_TIMED = ["zoo", *LOWEST_SUPPORTS]  # those that took the paper's Apriori over two hours
 
-
-def inverse_finds_the_same_rules_sooner(saved: Saved) -> Iterator[Check]:
-    for name in DATASETS:
-        if name in LOWEST_SUPPORTS:  # there Apriori stops above nearly all of these rules
-            continue
-        test = f"{DATASETS[name]}: its rules are Apriori's perfectly sporadic ones"
-        if runs := _finished(saved, "table1", name, ["inverse", "apriori"]):
-            is_same = runs[0]["sporadic_digest"] == runs[1]["sporadic_digest"]
-            measured = f"{_against(runs, 'sporadic_rules')} rules; {'equal' if is_same else 'different'} digests"
-            yield Check(test, measured, whether(is_same))
-        else:
-            yield unmeasured(test)
-    inverse, apriori = (times(saved.rows("table1"), curve) for curve in ("inverse", "apriori"))
-    searched = {name: span for name, span in apriori.items() if span.value >= _LEAST_SECONDS}
-    test = f"It is faster on each set of Table 1 that takes Apriori {_LEAST_SECONDS} s or more"
-    yield faster_everywhere(test, inverse, searched, lambda name: DATASETS[str(name)])
-    yield in_total(f"It takes under 1/{FAR} of Apriori's time in all", inverse, apriori, far_below)
+Runs = list[dict[Any, Any]]
 
 
-def fixed_finds_most_in_fewest_passes(saved: Saved) -> Iterator[Check]:
-    for name, title in DATASETS.items():
-        test = f"{title}: neither Adaptive Threshold nor Hill Climbing has more rules or fewer passes"
-        if runs := _finished(saved, "table2", name, list(VARIANTS)):
-            fixed, *others = runs
-            is_best = all(fixed["rules"] >= other["rules"] and fixed["passes"] <= other["passes"] for other in others)
-            yield Check(test, f"rules {_against(runs, 'rules')}; passes {_against(runs, 'passes')}", whether(is_best))
-        else:
-            yield unmeasured(test)
+def inverse_finds_the_same_rules_sooner(saved: Saved) -> Evidence:
+    runs = {name: _ended(saved, "table1", name, ["inverse", "apriori"]) for name in DATASETS}
+    same_rules = [
+        _check(f"{title}: perfectly sporadic rules", "equal digests", _same_rules(runs[name]))
+        for name, title in DATASETS.items()
+        if name not in LOWEST_SUPPORTS
+    ]
+    sooner = [_check(f"{DATASETS[name]}: Apriori-Inverse / Apriori", str(LESS), _sooner(runs[name])) for name in _TIMED]
+    remark = (
+        "The rules are compared on the three small sets, since on the others the table's Apriori stops at a support "
+        "above nearly all of them. Times are compared on the four sets that took the paper's Apriori over two hours. "
+        "They are real data, so the intervals are over interleaved repeats and not over seeds."
+    )
+    return Evidence([*same_rules, *sooner], [remark])
 
 
-def _finished(saved: Saved, experiment: str, dataset: str, methods: list[str]) -> list[dict[Any, Any]]:
+def fixed_finds_most_in_fewest_passes(saved: Saved) -> Evidence:
+    needs = "no fewer rules, no more passes"
+    checks = [
+        _check(
+            f"{title}: Fixed against Adaptive and Hill Climbing",
+            needs,
+            _fixed_is_best(_ended(saved, "table2", name, VARIANTS)),
+        )
+        for name, title in DATASETS.items()
+    ]
+    printed = printed_cells(2).query("measure == 'rules'").pivot(index="dataset", columns="method", values="paper")
+    beaten = {name: row for name, row in printed.astype(int).iterrows() if row.max() > row["fixed"]}
+    remarks = [
+        f"The paper's own row for {DATASETS[str(name)]} contradicts the claim: it prints {row.max():,} rules for "
+        f"{METHODS[str(row.idxmax())]}, and {row['fixed']:,} for Fixed Threshold."
+        for name, row in beaten.items()
+    ]
+    own_step = "The paper does not define Hill Climbing's step. With another step than ours, it could find more rules."
+    rows = listed(DATASETS[str(name)] for name in beaten)
+    caveat = f"Claim 2 rests on our own Hill Climbing step, and the paper's {rows} row contradicts it."
+    return Evidence(checks, [own_step, *remarks], caveat)
+
+
+def _check(name: str, needs: str, finding: Finding) -> Check:
+    return Check(name, needs, {Condition.PUBLISHED: finding})
+
+
+def _same_rules(runs: Runs) -> Finding:
+    if not runs:
+        return UNMEASURED
+    return exactly(runs[0]["sporadic_digest"] == runs[1]["sporadic_digest"], _against(runs, "sporadic_rules"))
+
+
+def _sooner(runs: Runs) -> Finding:
+    if not runs:
+        return UNMEASURED
+    inverse, apriori = (run["runs"] if isinstance(run["runs"], list) else [run["seconds"]] for run in runs)
+    return judged(ratio_of_runs([inverse], [apriori]), LESS, counted(min(len(inverse), len(apriori)), "repeat"))
+
+
+def _fixed_is_best(runs: Runs) -> Finding:
+    if not runs:
+        return UNMEASURED
+    fixed, *others = runs
+    is_best = all(fixed["rules"] >= other["rules"] and fixed["passes"] <= other["passes"] for other in others)
+    return exactly(is_best, f"rules {_against(runs, 'rules')}; passes {_against(runs, 'passes')}")
+
+
+def _ended(saved: Saved, experiment: str, dataset: str, methods: list[str]) -> Runs:
     """The methods' runs on one data set, or none if any is missing."""
     rows = saved.rows(experiment)
     runs = {
@@ -52,6 +89,6 @@ def _finished(saved: Saved, experiment: str, dataset: str, methods: list[str]) -
     return [runs[method] for method in methods] if runs.keys() >= set(methods) else []
 
 
-def _against(runs: list[dict[Any, Any]], column: str) -> str:
+def _against(runs: Runs, column: str) -> str:
     first, *others = (f"{run[column]:,.0f}" for run in runs)
     return f"{first} against {' and '.join(others)}"

@@ -50,7 +50,8 @@ def section(saved: Saved) -> list[Block]:
         Text(
             f"Rules of confidence at least {tables.MIN_CONFIDENCE:.0%} and lift above 1, in at least {MIN_COUNT} rows. "
             f"Apriori-Inverse takes the items below {MAX_SUPPORT:.0%}. Apriori has the paper's minimum supports on "
-            f"the three larger sets: {supports}."
+            f"the three larger sets: {supports}. Our times cover finding the itemsets and counting their rules. "
+            "The rules are not built, so these times are not like for like with the paper's."
         ),
         *tables.write_and_show(saved, 1),
         Heading("The runs that the paper gave up", 3),
@@ -61,4 +62,4 @@ def section(saved: Saved) -> list[Block]:
     ]
 
 
-PART = Part("table1", "Table 1", {"table1": {}}, section, has_own_cap=True)
+PART = Part("table1", "Table 1", {"table1": {"repeats": 3}}, section)

@@ -18,4 +18,4 @@ def section(saved: Saved) -> list[Block]:
     return [Text(method), *tables.write_and_show(saved, 2)]
 
 
-PART = Part("table2", "Table 2", {"table2": {}}, section, has_own_cap=True)
+PART = Part("table2", "Table 2", {"table2": {"repeats": 1}}, section)

@@ -47,12 +47,21 @@ def shape(sets: Itemsets) -> dict[str, float]:
     return {"longest": len(sets.sizes)}
 
 
+def printed_cells(table: int) -> pd.DataFrame:
+    printed = pd.read_csv(Path(__file__).with_name("printed.csv"), dtype={"paper": str})
+    return printed[printed["table"] == table]
+
+
+def both(saved: Saved) -> pd.DataFrame:
+    """The `cells` of the two tables."""
+    return pd.concat([cells(saved.rows(f"table{number}"), number) for number in (1, 2)], ignore_index=True)
+
+
 def cells(rows: pd.DataFrame, table: int) -> pd.DataFrame:
     """Each printed cell of a table, with our value, the verdict, and the length of the run's longest itemset."""
-    printed = pd.read_csv(Path(__file__).with_name("printed.csv"), dtype={"paper": str})
     runs = {(run["x"], run["curve"]): run for run in rows[rows["status"] == Status.OK].to_dict("records")}
     compared = []
-    for _, dataset, method, measure, text in printed[printed["table"] == table].to_numpy():
+    for _, dataset, method, measure, text in printed_cells(table).to_numpy():
         run = runs.get((dataset, method))
         paper = float(text) if measure == "seconds" else int(text)
         ours = None if run is None else _our_value(run, measure)
@@ -100,7 +109,7 @@ def _line_pair(dataset: str, compared: pd.DataFrame) -> list[dict[str, Any]]:
 
 def tally(compared: pd.DataFrame) -> str:
     is_time = compared["measure"] == "seconds"
-    text = f"{_equal_share(compared[~is_time])} printed counts equal ours."
+    text = f"{equal_share(compared[~is_time])} printed counts equal ours."
     if len(times := compared[is_time & compared["ours"].notna()]):
         paper, ours = (tables.number(times[column].sum()) for column in ("paper", "ours"))
         text += f" The runs took the paper {paper} s in all, and us {ours} s."
@@ -122,7 +131,7 @@ def account(compared: pd.DataFrame) -> list[Block]:
 def _account_of_itemsets(counts: pd.DataFrame) -> list[str]:
     if counts.empty:
         return []
-    text = f"Passes and itemsets per pass: outside Hill Climbing, {_equal_share(counts)} cells are as printed"
+    text = f"Passes and itemsets per pass: outside Hill Climbing, {equal_share(counts)} cells are as printed"
     differing = counts[counts["verdict"] == DIFFERS]
     return [f"{text}; the others are on {_places(differing)}." if len(differing) else f"{text}."]
 
@@ -130,7 +139,7 @@ def _account_of_itemsets(counts: pd.DataFrame) -> list[str]:
 def _account_of_rules(counts: pd.DataFrame) -> list[str]:
     if counts.empty:
         return []
-    text = f"Rules: outside Hill Climbing, {_equal_share(counts)} cells are as printed."
+    text = f"Rules: outside Hill Climbing, {equal_share(counts)} cells are as printed."
     if len(short := counts[counts["paper"] < counts["ours"]]):
         factors, shortest = short["ours"] / short["paper"], short["longest"].min()
         text += (
@@ -156,13 +165,13 @@ def _account_of_hill_climbing(counts: pd.DataFrame) -> list[str]:
     work = counts[~counts["measure"].str.startswith("rules")]
     text = (
         "Hill Climbing: the paper does not define its step. Ours is 0.01 times the factor by which the last run "
-        f"grew the result, on all the data alike. {_equal_share(work)} cells of passes and itemsets are as printed"
+        f"grew the result, on all the data alike. {equal_share(work)} cells of passes and itemsets are as printed"
     )
     differing = work[work["verdict"] == DIFFERS]
     return [f"{text}; the others are on {_places(differing)}." if len(differing) else f"{text}."]
 
 
-def _equal_share(counts: pd.DataFrame) -> str:
+def equal_share(counts: pd.DataFrame) -> str:
     return f"{(counts['verdict'] == EQUAL).sum()} of {len(counts)}"
 
 

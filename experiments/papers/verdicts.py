@@ -1,110 +1,135 @@
-"""From noisy times to verdicts. A difference counts only if it exceeds both 5% and the spread of the repeats."""
+"""From a ratio and its 95% interval to a verdict, and from the verdicts of a claim's tests to the claim's."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
 
-import pandas as pd
-
-from miners.experiments.harness.jobs import Status
 from miners.experiments.report.tables import number
-
-MARGIN = 1.05
+from miners.experiments.study.statistics import Interval
 
 
 class Verdict(StrEnum):
-    """From the one that decides a claim of several parts first."""
+    """From the one that decides a claim of several tests first."""
 
-    FAILS = "does not hold"
+    NOT_REPRODUCED = "not reproduced"
     NOT_MEASURED = "not measured"
-    TOO_CLOSE = "too close to call"
-    HOLDS = "holds"
+    INCONCLUSIVE = "inconclusive"
+    REPRODUCED = "reproduced"
 
 
-class Check(NamedTuple):
-    """One testable part of a claim."""
+class Condition(StrEnum):
+    """A claim is judged as published. The other two show what its verdict depends on."""
 
-    test: str
-    measured: str
-    verdict: Verdict
+    PUBLISHED = "as published"
+    TUNED = "tuned"
+    WEIGHTED = "with IBM's weights"
 
 
-class Span(NamedTuple):
-    """A median, with the least and the most that the repeats allow. A run that passed the cap has no most."""
+class Band(NamedTuple):
+    """The ratios that bear a claim out."""
 
-    value: float
     low: float
     high: float
 
-    @classmethod
-    def exactly(cls, value: float) -> "Span":
-        return cls(value, value, value)
+    def __str__(self) -> str:
+        if self.low == 0:
+            return f"below {self.high:.3g}"
+        return f"above {self.low:.3g}" if self.high == math.inf else f"{self.low:.3g} to {self.high:.3g}"
+
+
+LESS, MORE = Band(0, 1), Band(1, math.inf)
+
+
+def within(factor: float) -> Band:
+    return Band(1 / factor, factor)
+
+
+class Finding(NamedTuple):
+    """The outcome of one test under one condition."""
+
+    verdict: Verdict
+    measured: str = "–"
+    why: str = ""  # if it is inconclusive
+    clearance: float = math.inf  # how far the ratio lies inside its band, as a logarithm; negative outside
+
+
+UNMEASURED = Finding(Verdict.NOT_MEASURED)
+
+
+@dataclass(frozen=True)
+class Check:
+    """One test of a claim."""
+
+    name: str
+    needs: str
+    findings: Mapping[Condition, Finding]  # for the conditions that apply to it
+    beside: Mapping[str, str] = field(default_factory=dict)  # further figures, by their headings
 
     @property
-    def is_capped(self) -> bool:
-        return self.high == math.inf
-
-    def over(self, other: "Span") -> "Span":
-        return Span(self.value / other.value, self.low / other.high, self.high / other.low)
-
-    def text(self, unit: str = " s") -> str:
-        bound = "over " if self.is_capped else "under " if self.low == 0 else ""
-        has_spread = not bound and number(self.low) != number(self.high)
-        return f"{bound}{number(self.value)}{unit}" + (f" ({number(self.low)} to {number(self.high)})" * has_spread)
+    def published(self) -> Finding:
+        return self.findings[Condition.PUBLISHED]
 
 
-Times = dict[float | str, Span]
+@dataclass(frozen=True)
+class Evidence:
+    """All that bears on one claim."""
+
+    checks: Sequence[Check]
+    remarks: Sequence[str] = ()
+    caveat: str = ""  # stands beside the verdict wherever that is given
+
+    @property
+    def verdict(self) -> Verdict:
+        return overall(check.published.verdict for check in self.checks)
+
+    @property
+    def deciding(self) -> Check:
+        """Of the tests that have the claim's verdict, the one that is least in its favour."""
+        alike = [check for check in self.checks if check.published.verdict is self.verdict]
+        return min(alike, key=lambda check: check.published.clearance)
+
+    def verdicts_under(self, condition: Condition) -> list[Verdict]:
+        """Of the tests that were run under it."""
+        verdicts = [check.findings.get(condition, UNMEASURED).verdict for check in self.checks]
+        return [verdict for verdict in verdicts if verdict is not Verdict.NOT_MEASURED]
+
+    def compared_with(self, condition: Condition) -> tuple[Verdict, Verdict]:
+        """The verdicts as published and under it, both from only the tests that were run under it."""
+        run = [check for check in self.checks if check.findings.get(condition, UNMEASURED) != UNMEASURED]
+        published, other = (
+            overall(check.findings[each].verdict for check in run) for each in (Condition.PUBLISHED, condition)
+        )
+        return published, other
 
 
-def times(rows: pd.DataFrame, curve: str) -> Times:
-    """A curve's times, by swept value. Where it has ended at the time cap, the cap is a lower bound."""
-    runs = {run["x"]: run for run in rows[rows["curve"] == curve].to_dict("records")}
-    found, cap = {}, None
-    for x in rows["x"].unique():  # in the order of the sweep
-        run = runs.get(x)
-        if run and run["status"] == Status.OK:
-            found[x] = Span(run["seconds"], run["seconds_min"], run["seconds_max"])
-        elif cap := (run["status"] == Status.TIMED_OUT and run["time_cap"] if run else cap):
-            found[x] = Span(cap, cap, math.inf)
-    return found
+def judged(ratio: Interval, band: Band, basis: str) -> Finding:
+    """Reproduced if the whole interval lies in the band, and not if none of it does. `basis` reads like "5 seeds".
+
+    >>> [str(judged(Interval(0.9, 0.8, high), LESS, "5 seeds").verdict) for high in (0.99, 1.01)]
+    ['reproduced', 'inconclusive']
+    """
+    clearance = min(math.log(ratio.value / band.low) if band.low else math.inf, math.log(band.high / ratio.value))
+    if not ratio.is_bounded:
+        why = f"{basis} cannot give an interval"
+        return Finding(Verdict.INCONCLUSIVE, number(ratio.value), why, clearance)
+    measured = f"{number(ratio.value)} ({number(ratio.low)} to {number(ratio.high)})"
+    if band.low < ratio.low and ratio.high < band.high:
+        return Finding(Verdict.REPRODUCED, measured, "", clearance)
+    if ratio.low >= band.high or ratio.high <= band.low:
+        return Finding(Verdict.NOT_REPRODUCED, measured, "", clearance)
+    if band in (LESS, MORE):
+        largest = number(max(ratio.high, 1 / ratio.low))
+        why = f"over {basis} the interval includes 1, so either may be ahead, by a factor of up to {largest}"
+    else:
+        why = f"over {basis} the interval lies partly inside our margin, {band}, and partly outside"
+    return Finding(Verdict.INCONCLUSIVE, measured, why, clearance)
 
 
-def shared(first: Times, second: Times) -> list[float | str]:
-    """The swept values at which two curves can be compared: both ran, and at least one of them ended."""
-    return [x for x in first if x in second and not (first[x].is_capped and second[x].is_capped)]
-
-
-def total(spans: Iterable[Span]) -> Span:
-    return Span(*map(math.fsum, zip(*spans, strict=True)))
-
-
-def below(ratio: Span, limit: float = 1) -> Verdict:
-    if ratio.high < limit and ratio.value * MARGIN < limit:
-        return Verdict.HOLDS
-    if ratio.low > limit and ratio.value > limit * MARGIN:
-        return Verdict.FAILS
-    return Verdict.TOO_CLOSE
-
-
-def above(ratio: Span, limit: float = 1) -> Verdict:
-    verdict = below(ratio, limit)
-    return {Verdict.HOLDS: Verdict.FAILS, Verdict.FAILS: Verdict.HOLDS}.get(verdict, verdict)
-
-
-def between(ratio: Span, lowest: float, highest: float) -> Verdict:
-    return overall([above(ratio, lowest), below(ratio, highest)])
-
-
-def barely_below(ratio: Span) -> Verdict:
-    """No more than 1, but within the margin of it: so small a gain shows only if every repeat has it."""
-    if ratio.low * MARGIN >= 1 and ratio.high <= 1:
-        return Verdict.HOLDS
-    return Verdict.TOO_CLOSE if below(ratio) is Verdict.TOO_CLOSE else Verdict.FAILS
-
-
-def whether(is_true: bool) -> Verdict:
-    return Verdict.HOLDS if is_true else Verdict.FAILS
+def exactly(is_true: bool, measured: str) -> Finding:
+    """For counts, which have no noise."""
+    return Finding(Verdict.REPRODUCED if is_true else Verdict.NOT_REPRODUCED, measured)
 
 
 def overall(verdicts: Iterable[Verdict]) -> Verdict:

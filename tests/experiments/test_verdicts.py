@@ -1,138 +1,203 @@
 """The claims' verdicts, on made-up measurements."""
 
-import math
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
-from miners.experiments.papers import claims, tables
+from miners.experiments.papers import claims, opening, tables
 from miners.experiments.papers.part import Saved
-from miners.experiments.papers.verdicts import Span, Verdict, barely_below, below, between, overall, times
+from miners.experiments.papers.verdicts import LESS, MORE, Condition, Verdict, judged, overall, within
 from miners.experiments.study import store
+from miners.experiments.study.statistics import Interval
 
-HOLDS, FAILS, TOO_CLOSE, NOT_MEASURED = Verdict.HOLDS, Verdict.FAILS, Verdict.TOO_CLOSE, Verdict.NOT_MEASURED
-CAP = 30
-
-
-def run(experiment, curve, x, seconds, **columns):
-    """A measurement with no spread. None stands for a run that passed the cap."""
-    row = {"experiment": experiment, "curve": curve, "x": x, "time_cap": CAP, "size": 1, **columns}
-    if seconds is None:
-        return row | {"status": "timed out"}
-    return row | {"status": "ok", "seconds": seconds, "seconds_min": seconds, "seconds_max": seconds}
+YES, NO, OPEN, UNMEASURED = Verdict.REPRODUCED, Verdict.NOT_REPRODUCED, Verdict.INCONCLUSIVE, Verdict.NOT_MEASURED
+SUPPORTS = {"apriori": [0.2, 0.1, 0.02], "twenty": [0.2, 0.1, 0.02, 0.01], "forty": [0.2, 0.1, 0.07]}
+SEEDS = range(5)
 
 
-def figure(experiment, curves):
+def run(experiment, label, support, seed, seconds, condition=Condition.PUBLISHED, rows=1000, **columns):
+    """None stands for a run that passed the cap."""
+    is_tuned = condition is Condition.TUNED
+    return {
+        "experiment": experiment,
+        "curve": label + ", tuned" * is_tuned,
+        "algorithm": "tfp" if is_tuned else "tfp-published",
+        "data": "IBM's weights" if condition is Condition.WEIGHTED else "uniform weights",
+        "x": support,
+        "min_count": round(support * rows),
+        "rows": rows,
+        "seed": seed,
+        "status": "timed out" if seconds is None else "ok",
+        "seconds": seconds,
+        "runs": None if seconds is None else [seconds],
+        "updates": 100,
+        **columns,
+    }
+
+
+def experiment(name, curves, condition=Condition.PUBLISHED):
+    """A curve has a time for each support, or for each support and seed. Later seeds are slower for all alike."""
     return [
-        run(experiment, label, support, seconds)
+        run(f"claims/{name}", label, support, seed, time and time * 2**seed, condition)
         for label, points in curves.items()
-        for support, seconds in zip([0.2, 0.03, 0.01], points, strict=False)
+        for support, point in zip(SUPPORTS.get(name, [0.2]), points, strict=False)
+        for seed, time in zip(SEEDS, point if isinstance(point, list) else [point] * 5, strict=False)
     ]
 
 
-def verdict(number, rows):
-    judge = list(claims.CLAIMS.values())[number - 1]
-    return overall(check.verdict for check in judge(Saved(store.to_frame(rows), Path())))
+def saved(rows):
+    return Saved(store.to_frame(rows), Path())
+
+
+def evidence(number, rows):
+    return claims.CLAIMS[number].weigh(saved(rows))
+
+
+def texts(blocks):
+    return " ".join(getattr(block, "text", "") + " ".join(getattr(block, "entries", "")) for block in blocks)
 
 
 @pytest.mark.parametrize(
-    ("ratio", "expected"),
+    ("ratio", "band", "expected"),
     [
-        (Span.exactly(0.9), HOLDS),
-        (Span.exactly(0.96), TOO_CLOSE),
-        (Span.exactly(1.04), TOO_CLOSE),
-        (Span.exactly(1.1), FAILS),
-        (Span(0.5, 0.4, 1.01), TOO_CLOSE),
-        (Span(2, 0.99, 3), TOO_CLOSE),
-        (Span.exactly(1).over(Span(CAP, CAP, math.inf)), HOLDS),
-        (Span(CAP, CAP, math.inf).over(Span.exactly(1)), FAILS),
+        ((0.97, 0.95, 0.99), LESS, YES),
+        ((0.5, 0.2, 1.01), LESS, OPEN),
+        ((1.02, 1.01, 1.03), LESS, NO),
+        ((1.02, 1.01, 1.03), MORE, YES),
+        ((1, 0.9, 1.1), within(1.25), YES),
+        ((1, 0.7, 1.4), within(1.25), OPEN),
+        ((1.3, 1.2, 1.4), within(1.25), OPEN),
+        ((0.6, 0.5, 0.7), within(1.25), NO),
     ],
 )
-def test_a_difference_must_exceed_five_percent_and_the_spread(ratio, expected):
-    assert below(ratio) is expected
+def test_only_a_whole_interval_decides(ratio, band, expected):
+    finding = judged(Interval(*ratio), band, "5 seeds")
+    assert finding.verdict is expected
+    assert bool(finding.why) == (expected is OPEN)
 
 
-def test_ranges_and_combinations():
-    assert [between(Span.exactly(x), 1, 2) for x in (0.9, 1.02, 1.5, 2.2)] == [FAILS, TOO_CLOSE, HOLDS, FAILS]
-    assert [barely_below(Span.exactly(x)) for x in (0.9, 0.98, 1.02, 1.1)] == [FAILS, HOLDS, TOO_CLOSE, FAILS]
-    assert overall([HOLDS, TOO_CLOSE]) is TOO_CLOSE
-    assert overall([HOLDS, NOT_MEASURED]) is NOT_MEASURED
-    assert overall([NOT_MEASURED, FAILS, HOLDS]) is FAILS
-
-
-def test_only_the_time_cap_bounds_the_rest_of_a_curve():
-    rows = figure("figure5", {"4": [1, 1, 1], "T": [2, None], "1": [2]})
-    rows.append(run("figure5", "1", 0.03, None) | {"status": "out of memory"})
-    frame = store.to_frame(rows)
-    assert times(frame, "T")[0.01] == (CAP, CAP, math.inf)
-    assert list(times(frame, "1")) == [0.2]
-
-
-def test_nothing_holds_without_measurements():
-    assert {verdict(number, figure("other", {"T": [1]})) for number in range(1, 11)} == {NOT_MEASURED}
+def test_one_failed_test_decides_a_claim_and_a_missing_one_keeps_it_from_being_reproduced():
+    assert overall([YES, OPEN, UNMEASURED, NO]) is NO
+    assert overall([YES, UNMEASURED]) is overall([]) is UNMEASURED
 
 
 @pytest.mark.parametrize(
-    ("number", "experiments", "curves", "expected"),
+    ("number", "name", "curves", "expected"),
     [
-        (3, "3", {"A": [20, None], "T": [1, 2, 3]}, HOLDS),
-        (3, "3", {"A": [2, 4, 6], "T": [1, 2, 3]}, FAILS),
-        (4, "4", {"F": [1.1, 2, 9], "T": [1, 2, 3]}, HOLDS),
-        (4, "4", {"F": [1.1, 2, 1], "T": [1, 2, 3]}, FAILS),
-        (4, "4", {"F": [2, 2, 9], "T": [1, 2, 3]}, FAILS),
-        (5, "4", {"1": [2, 2, 2], "T": [1, 2, 3]}, HOLDS),
-        (5, "4", {"1": [1, 2, 2], "T": [1, 2, 3]}, TOO_CLOSE),
-        (5, "4", {"1": [2, 2, 4], "T": [1, 2, 3]}, FAILS),
-        (6, "45", {"2": [0.98, 1.96, None], "1": [1, 2, 29]}, HOLDS),
-        (6, "45", {"2": [2, 2], "1": [1, 2]}, FAILS),
-        (7, "45", {"3": [1, 1, 5], "T": [2, None], "1": [3, 3, None]}, HOLDS),
-        (7, "45", {"3": [1, 4, 5], "T": [2, None], "1": [3, 3, None]}, FAILS),
-        (8, "5", {"4": [1, 1, 20], "3": [1, None]}, HOLDS),
-        (8, "5", {"4": [1, 5, 20], "3": [1, 10]}, FAILS),
-        (8, "5", {"4": [1, 5, 20], "3": [1, None]}, TOO_CLOSE),
+        (3, "apriori", {"A": [1, 2, 9], "T": [0.9, 1, 3]}, YES),  # the direction is judged, and not the size
+        (3, "apriori", {"A": [1, 2, 9], "T": [1.1, 1, 3]}, NO),
+        (3, "apriori", {"A": [1, 2, 9], "T": [[0.8, 1.2, 0.9, 1.1, 0.9], 1, 3]}, OPEN),
+        (3, "apriori", {"A": [1, 2], "T": [0.5, 1]}, UNMEASURED),
+        (4, "twenty", {"F": [1.1, 0.9, 5, 9], "T": [1, 1, 4, 8]}, YES),
+        (4, "twenty", {"F": [1.1, 0.9, 3, 4], "T": [1, 1, 4, 8]}, NO),
+        (4, "twenty", {"F": [2, 2, 5, 9], "T": [1, 1, 4, 8]}, NO),
+        (5, "twenty", {"1": [2, 2, 2, 3], "T": [1, 1, 4, 8]}, YES),
+        (5, "twenty", {"1": [2, 2, 5, 7], "T": [1, 1, 4, 8]}, NO),
+        (9, "ordering", {"frequency": [1], "label": [2]}, YES),
+        (9, "ordering", {"frequency": [1], "label": [1.2]}, NO),
+        (11, "forty", {"1": [2, 0.9, 7], "T": [1, 1, 8]}, YES),
+        (11, "forty", {"1": [2, 1.1, 7], "T": [1, 1, 8]}, NO),
     ],
 )
-def test_claims_on_the_figures(number, experiments, curves, expected):
-    assert verdict(number, [row for digit in experiments for row in figure(f"figure{digit}", curves)]) == expected
+def test_claims_on_one_experiment(number, name, curves, expected):
+    assert evidence(number, experiment(name, curves)).verdict is expected
+
+
+@pytest.mark.parametrize(("second", "expected"), [(0.99, YES), (1.01, YES), (0.8, NO), (1.2, NO)])
+def test_method_2_must_be_near_method_1_on_both_figures(second, expected):
+    rows = experiment("twenty", {"1": [1] * 4, "2": [1] * 4}) + experiment("forty", {"1": [1] * 3, "2": [second] * 3})
+    assert evidence(6, rows).verdict is expected
+
+
+@pytest.mark.parametrize(("fp_growth", "expected"), [(2, YES), (0.5, NO)])
+def test_method_3_must_beat_the_fastest_of_the_others(fp_growth, expected):
+    curves = {"T": [3] * 4, "1": [3] * 4, "2": [3] * 4, "3": [1] * 4}
+    rows = experiment("twenty", curves | {"F": [2, 2, 2, fp_growth]}) + experiment("forty", curves)
+    assert evidence(7, rows).verdict is expected
+
+
+@pytest.mark.parametrize(("seconds", "expected"), [(0.1, YES), (2, NO)])
+def test_curve_4_is_set_against_a_higher_support(seconds, expected):
+    rows = experiment("forty", {"T": [0.01, 1, 9]}) + [
+        run("claims/curve4", "4", 0.03, s, seconds * 2**s) for s in SEEDS
+    ]
+    assert evidence(8, rows).verdict is expected
+
+
+@pytest.mark.parametrize(("power", "fp_bytes", "expected"), [(1, 9, YES), (1.5, 9, NO), (1, 0.5, NO)])
+def test_the_p_tree_is_small_and_linear(power, fp_bytes, expected):
+    rows = [
+        run("claims/trees", label, 0.01, seed, 1, rows=n, tree_bytes=n * size, tree_seconds=n**power)
+        for label, size in {"P-tree": 1, "FP-tree": fp_bytes}.items()
+        for n in (1000, 8000)
+        for seed in SEEDS
+    ]
+    assert evidence(10, rows).verdict is expected
+
+
+def test_tuning_and_weights_stand_beside_the_verdict_and_do_not_change_it():
+    rows = experiment("apriori", {"A": [2, 4, 8], "T": [1, 1, 1]})
+    rows += experiment("apriori", {"A": [1, 1, 1], "T": [2, 2, 2]}, Condition.TUNED)
+    rows += experiment("apriori", {"A": [3, 3], "T": [1, 1]}, Condition.WEIGHTED)
+    weighed = claims.weighed(saved(rows))
+    line = claims.summary(weighed).set_index("No.").loc[3]
+    assert line[["Verdict", "Tuned", "IBM's weights"]].tolist() == [YES, NO, "reproduced (2 of 3 tests run)"]
+    assert "20%: curve T / A: 0.500 (0.500 to 0.500); needs below 1" in line["Deciding test"]
+    summary = texts(opening.section(saved(rows), weighed))
+    assert "We reproduced that Apriori-TFP is faster than Apriori on the merged data (claim 3)." in summary
+    assert "tuning changes the outcome of claim 3. IBM's item weights change no outcome." in summary
 
 
 @pytest.mark.parametrize(
-    ("apriori_digest", "apriori_seconds", "expected"), [(7, 99, HOLDS), (8, 99, FAILS), (7, 2, FAILS)]
+    ("point", "why"),
+    [
+        ([1, 1, None, 1, 1], "on 1 of 5 seeds a run passed a cap"),
+        ([1], "1 seed cannot give an interval"),
+        ([1.9, 2.1, 2, 2.2, 1.8], "over 5 seeds the interval includes 1"),
+    ],
 )
-def test_claim_1_needs_the_same_rules_and_much_less_time(apriori_digest, apriori_seconds, expected):
+def test_each_inconclusive_verdict_is_explained(point, why):
+    rows = experiment("apriori", {"A": [2, 4, 8], "T": [point, 1, 1]})
+    assert evidence(3, rows).verdict is OPEN
+    assert f"Inconclusive as published. Figure 3, 20%: curve T / A: {why}" in texts(claims.section(saved(rows)))
+
+
+def test_without_measurements_there_is_no_verdict():
+    weighed = claims.weighed(saved([]))
+    assert {own.verdict for own in weighed.values()} == {UNMEASURED}
+    assert "reproduce" not in texts(opening.section(saved([]), weighed))
+
+
+@pytest.mark.parametrize(("digest", "seconds", "expected"), [(7, 1, YES), (8, 1, NO), (7, 20, NO)])
+def test_apriori_inverse_must_find_the_same_rules_sooner(digest, seconds, expected):
     rows = [
-        run("table1", method, name, seconds, extras={"sporadic_rules": 3, "sporadic_digest": digest})
+        {"experiment": "table1", "curve": curve, "x": name, "status": "ok", "seconds": time}
+        | {"runs": [time, 1.1 * time, 0.9 * time], "extras": {"sporadic_digest": own, "sporadic_rules": 3}}
         for name in tables.DATASETS
-        for method, seconds, digest in [("inverse", 1, 7), ("apriori", apriori_seconds, apriori_digest)]
+        for curve, time, own in [("inverse", seconds, digest), ("apriori", 10, 7)]
     ]
-    assert verdict(1, rows) == expected
+    assert evidence(1, rows).verdict is expected
 
 
-@pytest.mark.parametrize(("rules", "passes", "expected"), [(10, 5, HOLDS), (11, 9, FAILS), (9, 3, FAILS)])
-def test_claim_2_needs_the_most_rules_and_the_fewest_passes(rules, passes, expected):
-    methods = {"fixed": (10, 4), "adaptive": (8, 8), "hill-climbing": (rules, passes)}
+@pytest.mark.parametrize(("climbing_rules", "expected"), [(10, YES), (11, NO)])
+def test_the_verdict_on_fixed_threshold_says_what_it_rests_on(climbing_rules, expected):
     rows = [
-        run("table2", method, name, 1, passes=n_passes, extras={"rules": n_rules})
+        {
+            "experiment": "table2",
+            "curve": curve,
+            "x": name,
+            "status": "ok",
+            "passes": passes,
+            "extras": {"rules": rules},
+        }
         for name in tables.DATASETS
-        for method, (n_rules, n_passes) in methods.items()
+        for curve, passes, rules in [("fixed", 3, 10), ("adaptive", 6, 5), ("hill-climbing", 6, climbing_rules)]
     ]
-    assert verdict(2, rows) == expected
-
-
-@pytest.mark.parametrize(("seconds", "expected"), [(0.5, HOLDS), (0.9, FAILS), (0.1, FAILS)])
-def test_claim_9_needs_about_half(seconds, expected):
-    assert verdict(9, figure("claims/ordering", {"frequency": [seconds], "label": [1]})) == expected
-
-
-@pytest.mark.parametrize(("power", "fp_factor", "expected"), [(1, 2, HOLDS), (2, 2, FAILS), (1, 0.5, FAILS)])
-def test_claim_10_needs_a_smaller_tree_and_linear_growth(power, fp_factor, expected):
-    rows = [
-        run("claims/trees", tree, n, n**power, rows=n, tree_bytes=factor * n)
-        for tree, factor in [("P-tree", 1), ("FP-tree", fp_factor)]
-        for n in (100, 200, 400)
-    ]
-    assert verdict(10, rows) == expected
+    found = evidence(2, rows)
+    assert found.verdict is expected
+    assert "our own Hill Climbing step, and the paper's Flag row contradicts it" in found.caveat
+    assert "13,021 rules for Hill Climbing, and 12,979 for Fixed Threshold" in found.remarks[-1]
 
 
 def test_the_account_of_differences_follows_the_cells():
