@@ -42,7 +42,7 @@ def evaluate(
 ) -> None:
     """Count saved rules in other data, such as a held-out set."""
     _check_output(out, "rules", [rules, data, like])
-    saved, rows = datasets.read_rules(rules), _read(data, like, seed, reading)
+    saved, rows = datasets.read_rules(rules), _read(data, like, seed, reading, out)
     _note_absent_items(saved, rows)
     originals = {f"original {name}": saved.measure(name) for name in _COMPARED}
     counted_there = saved.evaluate(rows, threads=threads).with_columns(originals)
@@ -82,7 +82,7 @@ def recommend(
         rows = Transactions.from_baskets(list(map(parse_items, basket or [])))
         _note_unknown_items(saved, rows)
     else:
-        rows = _read(data, like, seed, reading)
+        rows = _read(data, like, seed, reading, out)
     frame = saved.recommend(rows, top, by=by.replace("-", "_"), threads=threads)
     frame["rule"] += 1  # the command counts from 1
     if not rows.id_columns:
@@ -104,10 +104,10 @@ def _check_output(out: Path | None, kind: str, inputs: list[Any]) -> None:
     overwriting.check_outputs([out], inputs)
 
 
-def _read(source: str, like: str | None, seed: int, reading: FileOptions) -> "Transactions":
+def _read(source: str, like: str | None, seed: int, reading: FileOptions, out: Path | None) -> "Transactions":
     if like is None:
-        return read_data(source, seed, reading)
-    model = read_data(like, seed, reading)
+        return read_data(source, seed, reading, out)
+    model = read_data(like, seed, reading, out)
     rest = dataclasses.replace(reading, bins=None, missing=None, columns=None, ignore=None)  # the model has these
     return datasets.read(source, **rest.keywords(), like=model)
 

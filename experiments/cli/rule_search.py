@@ -57,7 +57,8 @@ def find_rules(job: MiningJob, wanted: RuleOptions, pushed_down: dict[str, Any])
 def find_rule_batches(job: MiningJob, wanted: RuleOptions, pushed_down: dict[str, Any]) -> Iterator["Rules"]:
     """The same rules, in batches."""
     if job.mining.chosen().makes_rules:
-        return iter([find_rules(job, wanted, pushed_down)])
+        job.announce(keywords := job.mining.keywords() | wanted.criteria(job.data.labels) | pushed_down)
+        return miners.find_rule_batches(job.data, rare=True, **job.mining.chosen().options(**keywords))
     if searches_all_sets(job):
         return miners.find_rule_batches(job.data, **_search_keywords(job, wanted), **pushed_down)
     sets = mine_sets(job, wanted)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from miners.core.display import counted
-from miners.core.item_names import ItemNames
+from miners.core.item_names import ItemNames, reusable
 from miners.core.query import Data, as_transactions
 from miners.core.selection import checked_range
 from miners.core.set_lookup import Lookup, build_lookup
@@ -42,7 +42,7 @@ def where(
     threads: int | None,
     keywords: Mapping[str, Any],
 ) -> "Rules":
-    given = {name: value for name, value in keywords.items() if name in KEYWORDS}
+    given = {name: reusable(value) for name, value in keywords.items() if name in KEYWORDS}
     criteria = Criteria.of(0 if min_confidence is None else min_confidence, given, tuple(rules.extra))
     ranges, least = dict(criteria.where), None
     for name in keywords.keys() - KEYWORDS:
@@ -76,7 +76,8 @@ class _Judge:
             self._others = np.setdiff1d(np.arange(rules.data.n_items), codes_in(rules.data, rules))
             self._names = ItemNames(rules.labels + [rules.data.labels[code] for code in self._others])
         self._template = criteria.template(self._names, rules.n_rows, self._item_counts, max_len)
-        rules = rules.select(self._template.allows(rules.table, rules.antecedents, rules.consequents))
+        if not (is_allowed := self._template.allows(rules.table, rules.antecedents, rules.consequents)).all():
+            rules = rules.select(is_allowed)
         if isinstance(space := rules.space, SearchSpace):  # as if the search itself had been given these criteria
             template = space.template & self._template.first(len(rules.labels))
             if min_count is not None and min_count > space.min_count:

@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 import itertools
+import math
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -33,7 +34,7 @@ from miners.thresholds import Number
 _SPLITS_PER_TASK, _SETS_PER_TASK = 1 << 25, 1 << 13
 _RULES_PER_BLOCK, _RULES_PER_BATCH = 1 << 16, 1 << 17
 _TASKS_AHEAD, _BLOCKS_AHEAD = 4, 4  # of a stream: for each thread, and for each task
-_RULES_IN_ONE_PASS = 1 << 19
+_RULES_IN_ONE_PASS = 1 << 21
 _SETS_WORTH_THREADS = 2_000
 _BYTES_PER_RULE = 32  # its three numbers, and room to sort it by a measure
 _SECONDS_COUNTING = 0.5
@@ -138,33 +139,32 @@ class RuleGenerator:
         )
 
     def _all(self) -> Rules:
-        """The first rules are kept as they are found. Later ones are only counted until it is known that all fit,
-        where that is quicker than keeping them: if sets have many rules each, and no sieve has to see them."""
         if self._sieve.is_needed:
             sifted = self._each_task(self._kept_blocks, "finding rules")
             return _joined([self._sieve(self._as_rules(_NOWHERE)), *itertools.chain(*sifted)])
+        # If every split would fit, as with one consequent, one pass will do. Otherwise the rules are counted first.
+        longest = self._sides.max_consequent_len
+        rooms = [len(sets) * _n_splits(sets.shape[1], longest) for sets, _ in self._tasks]
+        is_few = sum(rooms) <= max(_RULES_IN_ONE_PASS, len(self._source.itemsets.items))
+        if not (is_few and self._budget.allows(sum(rooms) * _BYTES_PER_RULE)):
+            rooms = self._each_task(lambda task: self._hold(self._split(task, _NOWHERE)), "counting rules")
+        return self._as_rules(self._written(rooms))
 
-        def find(task: Level) -> tuple[int, list[Rules]]:
-            if self._n_held >= _RULES_IN_ONE_PASS and self._sides.max_consequent_len > 1:
-                return self._hold(self._split(task, _NOWHERE)), []
-            blocks = self._kept_blocks(task)
-            return sum(map(len, blocks)), blocks
-
-        outcomes = self._each_task(find, "finding rules")
-        firsts = np.cumsum([0, *(size for size, _ in outcomes)]).tolist()
+    def _written(self, rooms: list[int]) -> RuleColumns:
+        """Each task writes to a room of its own, and then the gaps are closed."""
+        firsts = [0, *itertools.accumulate(rooms)]
         found = np.empty((3, firsts[-1]), np.int32)
 
-        def write(task: int) -> None:
-            part = RuleColumns(*found[:, firsts[task] : firsts[task + 1]])
-            if blocks := outcomes[task][1]:
-                for name, column in part._asdict().items():
-                    np.concatenate([getattr(block, name) for block in blocks], out=column)
-                blocks.clear()
-            elif len(part.counts):
-                self._split(self._tasks[task], part)
+        def write(task: int) -> int:
+            room = RuleColumns(*found[:, firsts[task] : firsts[task + 1]])
+            return self._split(self._tasks[task], room) if rooms[task] else 0
 
-        run_tasks(write, range(len(outcomes)), self._threads if firsts[-1] > _RULES_IN_ONE_PASS else 1, "writing rules")
-        return self._as_rules(RuleColumns(*found))
+        end = 0
+        for first, size in zip(firsts, run_tasks(write, range(len(rooms)), self._threads, "writing rules"), strict=False):
+            for column in found if first > end else []:
+                column[end : end + size] = column[first : first + size]
+            end += size
+        return RuleColumns(*(found[:, :end] if 2 * end > firsts[-1] else found[:, :end].copy()))
 
     def _each_task(self, work: Callable[[Level], Any], title: str) -> list[Any]:
         # The longest sets have the most rules, so they bring a refusal soonest.
@@ -289,6 +289,10 @@ def _request(
 
 def _blocks_of(source: RuleSource, criteria: Criteria) -> Iterator[Rules]:
     return RuleGenerator(source, criteria).blocks()
+
+
+def _n_splits(length: int, longest_consequent: int) -> int:
+    return sum(math.comb(length, size) for size in range(1, min(length - 1, longest_consequent) + 1))
 
 
 def _longest_in(table: SetTable, template: Template, min_count: int) -> int:

@@ -4,13 +4,17 @@ Each is computed from the four whole counts with a single division, so that a va
 equal to 0.75. A side that no row holds, as happens in other data, makes it 0/0 and so NaN.
 """
 
-from collections.abc import Callable, Iterable
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from miners.errors import InputError
-from miners.runtime.arrays import Floats
+from miners.runtime.arrays import Floats, Int32s, Int64s
+from miners.runtime.intrinsics import unsigned
+from miners.runtime.jit import helper, kernel
+from miners.runtime.threads import run_tasks, spans, thread_count
 
 COUNT_COLUMNS = ("count", "antecedent count", "consequent count")
 ADJUSTED_P, ITEMWISE_P = "adjusted p value", "itemwise p value"
@@ -26,45 +30,106 @@ STATISTICS = (
     "relative risk low",
     "relative risk high",
 )
-
-
-class RuleCounts(NamedTuple):
-    """For each rule, the rows that hold both sides, the antecedent and the consequent; and all rows."""
-
-    both: Floats
-    antecedent: Floats
-    consequent: Floats
-    rows: float
-
-    @property
-    def excess(self) -> Floats:
-        """How far the joint count passes what independence would give, times the number of rows."""
-        return self.both * self.rows - self.antecedent * self.consequent
-
-    def others(self, side: Floats) -> Floats:
-        """The rows without a side, or 1 if there is none: a side that is in every row is no reason for 0/0."""
-        return np.maximum(self.rows - side, 1)
-
-
-def _zhang(n: RuleCounts) -> Floats:
-    return n.excess / np.maximum(n.both * n.others(n.antecedent), n.antecedent * (n.consequent - n.both))
-
-
-MEASURES: dict[str, Callable[[RuleCounts], Floats]] = {
-    "antecedent support": lambda n: n.antecedent / n.rows,
-    "consequent support": lambda n: n.consequent / n.rows,
-    "support": lambda n: n.both / n.rows,
-    "confidence": lambda n: n.both / n.antecedent,
-    "lift": lambda n: n.both * n.rows / (n.antecedent * n.consequent),
-    "representativity": lambda n: np.ones_like(n.both),  # the share of rows with no unknown value: all, here
-    "leverage": lambda n: n.excess / n.rows**2,
-    "conviction": lambda n: n.antecedent * n.others(n.consequent) / (n.rows * (n.antecedent - n.both)),
-    "zhangs_metric": _zhang,
-    "jaccard": lambda n: n.both / (n.antecedent + n.consequent - n.both),
-    "certainty": lambda n: n.excess / (n.antecedent * n.others(n.consequent)),
-    "kulczynski": lambda n: n.both * (n.antecedent + n.consequent) / (2 * n.antecedent * n.consequent),
-}
+MEASURES = (
+    "antecedent support",
+    "consequent support",
+    "support",
+    "confidence",
+    "lift",
+    "representativity",
+    "leverage",
+    "conviction",
+    "zhangs_metric",
+    "jaccard",
+    "certainty",
+    "kulczynski",
+)
 ALL_COLUMNS = (*COUNT_COLUMNS, *MEASURES, *STATISTICS, ITEMWISE_P)
+
+_FEWEST_PER_CALL, _MOST_PER_CALL = 1 << 16, 1 << 20
+_STRIDE = 128  # rules are measured so many at a time, in lines of a scratch array that stays in the cache
+_N_COUNTS, _N_MEASURES = len(COUNT_COLUMNS), len(MEASURES)
+
+
+@helper
+def _measures_of(both: float, antecedent: float, consequent: float, rows: float) -> tuple[float, ...]:
+    """In the order of `MEASURES`, from the rows that hold both sides, the antecedent and the consequent."""
+    excess = both * rows - antecedent * consequent  # over what independence would give, times the number of rows
+    # A side that is in every row is no reason for 0/0.
+    without_antecedent, without_consequent = max(rows - antecedent, 1.0), max(rows - consequent, 1.0)
+    return (
+        antecedent / rows,  # antecedent support
+        consequent / rows,  # consequent support
+        both / rows,  # support
+        both / antecedent,  # confidence
+        both * rows / (antecedent * consequent),  # lift
+        1.0,  # representativity: the share of rows with no unknown value
+        excess / (rows * rows),  # leverage
+        antecedent * without_consequent / (rows * (antecedent - both)),  # conviction
+        excess / max(both * without_antecedent, antecedent * (consequent - both)),  # Zhang's metric
+        both / (antecedent + consequent - both),  # Jaccard
+        excess / (antecedent * without_consequent),  # certainty
+        both * (antecedent + consequent) / (2.0 * antecedent * consequent),  # Kulczynski
+    )
+
+
+def measured(
+    names: Sequence[str], set_counts: Int64s, antecedents: Int32s, consequents: Int32s, counts: Int32s, n_rows: int
+) -> dict[str, NDArray[Any]]:
+    """Some of `COUNT_COLUMNS` and `MEASURES`, for rules whose sides are positions in `set_counts`.
+
+    >>> measured(["lift", "count"], np.array([4, 5]), *np.array([[0], [1], [3]], np.int32), n_rows=10)
+    {'lift': array([1.5]), 'count': array([3])}
+    """
+    lines = np.array([ALL_COLUMNS.index(name) for name in names], np.int64)
+    columns = np.empty((len(names), len(counts)))  # one allocation gets huge pages, which are much quicker to fill
+    whole = columns.view(np.int64)
+
+    def fill(span: tuple[int, int]) -> None:
+        scratch = np.zeros((_N_COUNTS + _N_MEASURES) * _STRIDE)
+        _measure(set_counts, antecedents, consequents, counts, np.float64(n_rows), *span, lines, scratch, columns, whole)
+
+    # Long spans, since two threads that begin one huge page both have to clear it.
+    size = min(max(len(counts) // thread_count(None) + 1, _FEWEST_PER_CALL), _MOST_PER_CALL)
+    run_tasks(fill, spans(len(counts), size), None, "measuring rules")
+    return {name: (whole if name in COUNT_COLUMNS else columns)[column] for column, name in enumerate(names)}
+
+
+@kernel
+def _measure(
+    set_counts: Int64s,
+    antecedents: Int32s,
+    consequents: Int32s,
+    counts: Int32s,
+    rows: float,
+    start: int,
+    stop: int,
+    lines: Int64s,
+    scratch: Floats,
+    columns: Floats,
+    whole: Int64s,
+) -> None:
+    """The scratch lines lie a constant apart, which lets the divisions vectorise."""
+    for first in range(start, stop, _STRIDE):
+        size = unsigned(min(_STRIDE, stop - first))
+        for at in range(size):
+            rule = unsigned(first) + at
+            scratch[at] = counts[rule]
+            scratch[unsigned(_STRIDE) + at] = set_counts[unsigned(antecedents[rule])]
+            scratch[unsigned(2 * _STRIDE) + at] = set_counts[unsigned(consequents[rule])]
+        for at in range(size):
+            antecedent, consequent = scratch[unsigned(_STRIDE) + at], scratch[unsigned(2 * _STRIDE) + at]
+            values = _measures_of(scratch[at], antecedent, consequent, rows)
+            for line in range(_N_MEASURES):
+                scratch[unsigned((_N_COUNTS + line) * _STRIDE) + at] = values[line]
+        for column in range(len(lines)):
+            source = unsigned(lines[column] * _STRIDE)
+            if lines[column] < _N_COUNTS:
+                for at in range(size):
+                    whole[column, unsigned(first) + at] = np.int32(scratch[source + at])
+            else:
+                for at in range(size):
+                    columns[column, unsigned(first) + at] = scratch[source + at]
 
 
 def spelled(name: str, known: Iterable[str]) -> str:

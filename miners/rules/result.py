@@ -28,15 +28,15 @@ from miners.rules.measures import (
     ITEMWISE_P,
     MEASURES,
     STATISTICS,
-    RuleCounts,
     is_lowest_first,
+    measured,
     spelled,
 )
 from miners.rules.space import Holdout, SearchSpace
 from miners.runtime.arrays import Bools, Int32s, Int64s
 from miners.runtime.arrow import wrap
 from miners.runtime.memory import Budget
-from miners.runtime.threads import run_tasks, spans
+from miners.runtime.threads import spans
 from miners.thresholds import Number, whole
 
 if TYPE_CHECKING:
@@ -44,7 +44,6 @@ if TYPE_CHECKING:
 
 SPORADIC_KINDS = ("imperfectly", "perfectly")
 
-_RULES_PER_BLOCK = 1 << 15  # the measures' intermediate arrays stay in the cache
 _RULES_PER_DIGEST_BLOCK = 1 << 20
 _RULES_SHOWN = 10
 _RULES_UNPACKED = 4096  # at a time, when iterating
@@ -392,9 +391,6 @@ class Rules:
         both, antecedent, consequent = self._numbers(COUNT_COLUMNS).values()
         return both, antecedent, consequent
 
-    def _threads(self) -> int | None:
-        return None if len(self) > 2 * _RULES_PER_BLOCK else 1
-
     def _require_room(self) -> None:
         mean_length = len(self.table.items) / max(len(self.table.counts), 1)
         needed = len(self) * (8 * len(self.measures) + 2 * (4 + mean_length * self.table.items.itemsize))
@@ -404,19 +400,7 @@ class Rules:
 
     def _numbers(self, names: Sequence[str]) -> dict[str, NDArray[Any]]:
         computed = [name for name in names if name not in self.extra]
-        # One allocation gets huge pages, which are several times quicker to fill.
-        lines = zip(computed, np.empty((len(computed), len(self))), strict=True)
-        columns = {name: line.view(np.int64) if name in COUNT_COLUMNS else line for name, line in lines}
-
-        def fill(block: tuple[int, int]) -> None:
-            rows, of_set = slice(*block), self.table.counts
-            exact = self.counts[rows], of_set.take(self.antecedents[rows]), of_set.take(self.consequents[rows])
-            counts = RuleCounts._make([*(column.astype(np.float64) for column in exact), float(self.n_rows)])
-            with np.errstate(divide="ignore", invalid="ignore"):
-                for name, column in columns.items():
-                    column[rows] = MEASURES[name](counts) if name in MEASURES else exact[COUNT_COLUMNS.index(name)]
-
-        run_tasks(fill, spans(len(self), _RULES_PER_BLOCK), self._threads(), "measuring rules")
+        columns = measured(computed, self.table.counts, self.antecedents, self.consequents, self.counts, self.n_rows)
         return {name: columns[name] if name in columns else self.extra[name].copy() for name in names}
 
 

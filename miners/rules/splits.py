@@ -221,7 +221,7 @@ def _list_confident_moves(
 ) -> int:
     """List at `depth` those of the first `n_moves` of the depth before that stay confident. Return how many."""
     antecedent_key, before, here = opened.key - consequent_key, unsigned(depth - 1), unsigned(depth)
-    for earlier in range(unsigned(n_moves)):
+    for earlier in range(unsigned(n_moves if consequent_key else 0)):  # the longest antecedents are loading already
         expect(antecedent_key - stack.moves[before, earlier]["key"], lookup.slots)
     n_kept, earlier_keys = 0, np.uint64(0)
     for earlier in range(unsigned(n_moves)):

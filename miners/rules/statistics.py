@@ -2,11 +2,12 @@
 
 import math
 from statistics import NormalDist
+from typing import NamedTuple
 
 import numpy as np
 
 from miners.errors import InputError
-from miners.rules.measures import ADJUSTED_P, STATISTICS, RuleCounts
+from miners.rules.measures import ADJUSTED_P, STATISTICS
 from miners.runtime.arrays import Floats, Int64s
 from miners.runtime.jit import helper, kernel
 from miners.runtime.memory import Budget
@@ -19,6 +20,15 @@ _RULES_PER_CALL = 1 << 16
 _REMEMBERED = 1 << 12
 _BYTES_PER_RULE = 144
 _NEGLIGIBLE = 1e-17
+
+
+class _Margins(NamedTuple):
+    """For each rule, the rows that hold both sides, the antecedent and the consequent; and all rows."""
+
+    both: Floats
+    antecedent: Floats
+    consequent: Floats
+    rows: float
 
 
 def statistics(
@@ -59,12 +69,12 @@ def _normal_quantile(level: Number) -> float:
 def _intervals(
     family: str, both: Int64s, antecedent: Int64s, consequent: Int64s, n_rows: int, z: float
 ) -> dict[str, Floats]:
-    counts = RuleCounts(both.astype(float), antecedent.astype(float), consequent.astype(float), n_rows)
+    counts = _Margins(both.astype(float), antecedent.astype(float), consequent.astype(float), n_rows)
     with np.errstate(divide="ignore", invalid="ignore"):
         return _WITH_INTERVALS[family](counts, z)
 
 
-def _confidence(counts: RuleCounts, z: float) -> dict[str, Floats]:
+def _confidence(counts: _Margins, z: float) -> dict[str, Floats]:
     """Wilson's interval."""
     successes, trials = counts.both, counts.antecedent
     centre, spread = successes + z * z / 2, z * np.sqrt(successes * (trials - successes) / trials + z * z / 4)
@@ -73,7 +83,7 @@ def _confidence(counts: RuleCounts, z: float) -> dict[str, Floats]:
     return {"confidence low": np.where(confidence == 0, 0, low), "confidence high": np.where(confidence == 1, 1, high)}
 
 
-def _odds_ratio(counts: RuleCounts, z: float) -> dict[str, Floats]:
+def _odds_ratio(counts: _Margins, z: float) -> dict[str, Floats]:
     """The sample odds ratio, with Woolf's interval."""
     both, only_left, only_right = counts.both, counts.antecedent - counts.both, counts.consequent - counts.both
     neither = counts.rows - both - only_left - only_right
@@ -81,7 +91,7 @@ def _odds_ratio(counts: RuleCounts, z: float) -> dict[str, Floats]:
     return _around("odds ratio", both * neither / (only_left * only_right), variance, z)
 
 
-def _relative_risk(counts: RuleCounts, z: float) -> dict[str, Floats]:
+def _relative_risk(counts: _Margins, z: float) -> dict[str, Floats]:
     """The consequent's share of the rows with the antecedent over its share of the others, with Katz's interval."""
     only_right, others = counts.consequent - counts.both, counts.rows - counts.antecedent
     variance = (1 / counts.both - 1 / counts.antecedent) + (1 / only_right - 1 / others)

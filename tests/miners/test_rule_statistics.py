@@ -1,3 +1,5 @@
+import itertools
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -69,3 +71,24 @@ def test_impossible_arguments_are_named(rules):
 def test_items_that_were_searched_count_even_if_no_similar_pair_holds_them():
     rows = [["tea", "milk"]] * 3 + [[item] for item in range(8)]
     assert miners.similar_pairs(rows, 0.9).rules(0.5).n_tests == 10 * 9
+
+
+@pytest.mark.uncompiled
+@pytest.mark.parametrize("cells", list(itertools.product([0, 3, 40], [0, 7], [0, 5], [0, 60])))
+def test_the_odds_ratio_and_the_relative_risk_equal_scipys(cells):
+    both, only_left, only_right, neither = cells
+    counts = [both], [both + only_left], [both + only_right]
+    rules = miners.Rules.from_sets([["a"]], [["b"]], *counts, n_rows=sum(cells))
+    rule, table = rules.with_statistics(1, level=0.9).to_frame().iloc[0], [cells[:2], cells[2:]]
+    assert rule["p value"] == pytest.approx(stats.fisher_exact(table, "greater").pvalue)
+    odds = stats.contingency.odds_ratio(table, kind="sample")
+    assert rule["odds ratio"] == pytest.approx(odds.statistic, nan_ok=True)
+    interval = odds.confidence_interval(0.9) if all(cells) else (0, np.inf)  # SciPy has NaN at one end or both
+    assert tuple(rule[["odds ratio low", "odds ratio high"]]) == pytest.approx(interval)
+    if both + only_left and only_right + neither:
+        risk = stats.contingency.relative_risk(both, both + only_left, only_right, only_right + neither)
+        interval = risk.confidence_interval(0.9) if both and only_right else (0, np.inf)  # SciPy has NaN there
+        assert rule["relative risk"] == pytest.approx(risk.relative_risk, nan_ok=True)
+        assert tuple(rule[["relative risk low", "relative risk high"]]) == pytest.approx(interval)
+    for name in ("odds ratio low", "relative risk", "confidence high", "p value"):
+        np.testing.assert_array_equal(rules.measure(name), rules.with_statistics(1).extra[name])
