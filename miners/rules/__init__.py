@@ -9,7 +9,7 @@ Making rules
   generate      the generator; `splits` is its kernel, and `subsets` counts the subsets that itemsets lack
   search        `find_rules`, `find_rule_batches` and `rare_rules`
   constrained   mining only the itemsets that they need, in the rows that `projection` picks
-  best          the top k of a stream of rules
+  best          the top k of a stream of rules; `forecast` refuses a search for them that would take hours
 Judging rules
   filtering     `Rules.where`; `sieve` holds the tests that it shares with the generator
   redundancy    trivial and unproductive rules

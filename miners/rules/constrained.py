@@ -89,6 +89,14 @@ class ConstrainedSearch:
         n_items = data.n_reaching(self.min_count) if data is self.data else data.n_items
         return Query(data, self.min_count, max(max_len, 1), self.threads, n_items if max_len > 0 else 0)
 
+    def sure_part(self, min_count: int, max_len: int) -> Query:
+        """A query whose sets would all be visited at these limits, for a forecast that errs on the short side."""
+        projection, first, _ = self.everything
+        if self._one_of is not None:  # those that hold the commonest of the needed items
+            is_first = np.arange(projection.data.n_items) == first
+            projection = projection.narrowed(~is_first, is_first, None, min_count, self.threads)
+        return dataclasses.replace(self.query_of(projection, max_len), min_count=min_count)
+
     def _halved(self, portion: Portion) -> Iterator[Portion]:
         """Halve the range of first items until it has few sets. One item with too many is held, and its rows cut up."""
         projection, first, _ = portion = self._cut(portion, portion.projection.data.n_items)

@@ -85,7 +85,7 @@ def _require_same_bins(label: str, edges: Mapping[str, Floats | None]) -> None:
         if not all(np.isclose(float(bound), bounds, rtol=1e-9, atol=0).any() for bound in match.group("low", "high")):
             raise InputError(
                 f"the rules have the bin {label}, but the data's column was cut otherwise: "
-                "read it with like= the data that the rules came from"
+                "name the data that the rules came from in like= (--like)"
             )
 
 

@@ -32,7 +32,8 @@ from miners.runtime.threads import checkpoint, run_tasks, spans, thread_count
 from miners.thresholds import Number
 
 _SPLITS_PER_TASK, _SETS_PER_TASK = 1 << 25, 1 << 13
-_RULES_PER_BLOCK, _RULES_PER_BATCH = 1 << 16, 1 << 17
+_RULES_PER_BLOCK = 1 << 16
+_BYTES_PER_STREAMED_RULE = 1_000  # for each rule of a block: a batch of two blocks, and tables of it
 _TASKS_AHEAD, _BLOCKS_AHEAD = 4, 4  # of a stream: for each thread, and for each task
 _RULES_IN_ONE_PASS = 1 << 21
 _SETS_WORTH_THREADS = 2_000
@@ -74,9 +75,12 @@ class RuleGenerator:
             for sets, counts in list(itemsets.levels())[1 : template.longest]
             for start, stop in spans(len(sets), min(_SETS_PER_TASK, max(1, _SPLITS_PER_TASK >> sets.shape[1])))
         ]
-        self._stacks = PerThread(SplitStack.empty)
-        self._rooms = PerThread(lambda: np.empty((3, _RULES_PER_BLOCK + (1 << MOST_MOVES)), np.int32))
         self._budget, self._lock, self._n_held = Budget(), threading.Lock(), 0
+        self._block_size = _RULES_PER_BLOCK
+        while self._block_size > 1 and not self._budget.allows(self._block_size * _BYTES_PER_STREAMED_RULE):
+            self._block_size //= 2
+        self._stacks = PerThread(SplitStack.empty)
+        self._rooms = PerThread(lambda: np.empty((3, self._block_size + (1 << MOST_MOVES)), np.int32))
 
     def count(self) -> int:
         def count(task: Level) -> int:
@@ -116,22 +120,25 @@ class RuleGenerator:
                 yield from itertools.chain(head, stream)
 
     def batches(self) -> Iterator[Rules]:
-        """The blocks, joined to a size that is worth a consumer's while. None is empty."""
-        held: list[Rules] = []
+        """The blocks, cut anew to one size that is worth a consumer's while. The last is shorter, but not empty."""
+        size, held = 2 * self._block_size, []
         for block in filter(len, self.blocks()):
             held.append(block)
-            if sum(map(len, held)) >= _RULES_PER_BATCH:
-                yield self._finished(_joined(held))
-                held.clear()
-        if held:
+            while sum(map(len, held)) >= size:
+                joined = _joined(held) if len(held) > 1 else held[0]
+                yield self._finished(joined[:size])
+                held = [joined[size:]]
+        if any(map(len, held)):
             yield self._finished(_joined(held))
 
-    def offer_to(self, best: Best, shortest: int = 0) -> None:
-        """Offer the rules of the sets with at least `shortest` items."""
+    def offer_to(self, best: Best, shortest: int = 0, watch: Callable[[int], None] = lambda n_sets: None) -> None:
+        """Offer the rules of the sets with at least `shortest` items, and tell `watch` how many sets are done."""
 
         def offer(task: Level) -> None:
             for block in self._blocks(task, best.tightened(self._thresholds, task.sets.shape[1])):
                 best.offer(self._finished(block))
+                watch(0)
+            watch(len(task.sets))
 
         best.offer(self.nothing())
         run_tasks(
@@ -160,7 +167,9 @@ class RuleGenerator:
             return self._split(self._tasks[task], room) if rooms[task] else 0
 
         end = 0
-        for first, size in zip(firsts, run_tasks(write, range(len(rooms)), self._threads, "writing rules"), strict=False):
+        for first, size in zip(
+            firsts, run_tasks(write, range(len(rooms)), self._threads, "writing rules"), strict=False
+        ):
             for column in found if first > end else []:
                 column[end : end + size] = column[first : first + size]
             end += size
@@ -190,7 +199,7 @@ class RuleGenerator:
             checkpoint()
             stack, room = self._stacks.mine(), self._rooms.mine()  # a stream may go on in another thread
             piece, n_rules = split_sets(
-                *task, piece, _RULES_PER_BLOCK, thresholds, self._sides, self._lookup, stack, RuleColumns(*room)
+                *task, piece, self._block_size, thresholds, self._sides, self._lookup, stack, RuleColumns(*room)
             )
             yield self._sieve(self._as_rules(RuleColumns(*room[:, :n_rules].copy())))
 

@@ -87,7 +87,9 @@ def measured(
 
     def fill(span: tuple[int, int]) -> None:
         scratch = np.zeros((_N_COUNTS + _N_MEASURES) * _STRIDE)
-        _measure(set_counts, antecedents, consequents, counts, np.float64(n_rows), *span, lines, scratch, columns, whole)
+        _measure(
+            set_counts, antecedents, consequents, counts, np.float64(n_rows), *span, lines, scratch, columns, whole
+        )
 
     # Long spans, since two threads that begin one huge page both have to clear it.
     size = min(max(len(counts) // thread_count(None) + 1, _FEWEST_PER_CALL), _MOST_PER_CALL)

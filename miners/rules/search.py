@@ -12,6 +12,7 @@ from miners.errors import InputError, TooLargeError
 from miners.rules.best import Best
 from miners.rules.constrained import ConstrainedSearch, longest_set
 from miners.rules.criteria import Criteria
+from miners.rules.forecast import SetLimits, TimeWatch
 from miners.rules.generate import RuleBatches, RuleGenerator, diagnosed, with_adjustment_last
 from miners.rules.result import Rules
 from miners.rules.space import SearchSpace
@@ -20,6 +21,7 @@ from miners.runtime.progress import Progress
 from miners.thresholds import Number, count_limit
 
 _SETS_SURVEYED = 1 << 24
+_WAYS_OUT = "raise min_support or min_count, set max_len, or name a consequent"
 _SHORT_SET = 4  # items, besides the required ones
 
 
@@ -158,7 +160,13 @@ def _generators(query: Query, template: Template, criteria: Criteria) -> Iterato
         whole = RuleGenerator(search.mine(search.everything), criteria)
     except TooLargeError:
         whole = None
-    yield from [whole] if whole else (RuleGenerator(search.mine(part), criteria, space) for part in search.portions())
+    if whole:
+        yield whole
+        return
+    # The pace of a stream is its consumer's, so only a search that is too long at any pace is refused.
+    TimeWatch(search, lambda: (search.min_count, search.max_len), _WAYS_OUT).check()
+    for portion in search.portions():
+        yield RuleGenerator(search.mine(portion), criteria, space)
 
 
 def _blocks(query: Query, template: Template, criteria: Criteria) -> Iterator[Rules]:
@@ -170,16 +178,20 @@ def _blocks(query: Query, template: Template, criteria: Criteria) -> Iterator[Ru
 def _top_rules(search: ConstrainedSearch, criteria: Criteria, space: SearchSpace) -> Rules:
     best = Best(criteria.top or 1, criteria.by, criteria.ascending)
     thresholds = criteria.thresholds(len(search.data), search.min_count)
+
+    def limits_for(shortest: int, longest: int) -> SetLimits:
+        """What the best rules so far leave to be searched in a round."""
+        return best.tightened(thresholds, shortest).min_count, best.longest_contender(thresholds, longest, search.data)
+
     with Progress("portions of itemsets") as progress:
         n_done = 0
         for shortest, longest in _rounds(search):
-            search.max_len = best.longest_contender(thresholds, longest, search.data)
-            if search.max_len < shortest:
-                break
-            for portion in search.portions():
-                RuleGenerator(search.mine(portion), criteria, space).offer_to(best, shortest)
-                search.min_count = best.tightened(thresholds, shortest).min_count
-                search.max_len = best.longest_contender(thresholds, search.max_len, search.data)
+            limits = functools.partial(limits_for, shortest, longest)
+            search.min_count, search.max_len = limits()
+            watch = TimeWatch(search, limits, _WAYS_OUT)
+            for portion in search.portions() if search.max_len >= shortest else []:
+                RuleGenerator(search.mine(portion), criteria, space).offer_to(best, shortest, watch)
+                search.min_count, search.max_len = limits()
                 progress.show(n_done := n_done + 1)
     return best.rules()
 

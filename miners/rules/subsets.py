@@ -11,12 +11,12 @@ from miners.runtime.arrays import Int32s, Ints, Words
 from miners.runtime.intrinsics import unsigned
 from miners.runtime.jit import helper, kernel
 from miners.runtime.memory import Budget
-from miners.runtime.threads import checkpoint, spans
+from miners.runtime.threads import checkpoint
 from miners.structures.distinct_rows import DistinctRows, enter, new_distinct_rows
 
 NO_MARKS = np.empty(0, np.uint64)
 
-_SUBSETS_PER_CALL = 1_000_000
+_FEWEST_SUBSETS_PER_CALL, _MOST_SUBSETS_PER_CALL = 1_000, 1_000_000
 _LONGEST_SIZED = 200  # far past any budget, and short of overflowing a float
 
 
@@ -104,8 +104,12 @@ class _DistinctSets:
     def add(self, sets: Ints) -> None:
         """Add sets of its length, or the subsets of sets that are one item longer: all, or those that lose a mark."""
         per_set = 1 if sets.shape[1] == self._length else sets.shape[1]
-        for start, stop in spans(len(sets), max(1, _SUBSETS_PER_CALL // per_set)):
+        stop = 0
+        while (start := stop) < len(sets):
             checkpoint()
+            # Room is needed for every subset of a call, though most are repeats. So calls grow with the collection.
+            n_subsets = min(max(self._size, _FEWEST_SUBSETS_PER_CALL), _MOST_SUBSETS_PER_CALL)
+            stop = min(start + max(1, n_subsets // per_set), len(sets))
             if (most := self._size + (stop - start) * per_set) >= len(self._rows.offsets):
                 self._grow(1 << most.bit_length())
             self._size = _add_sets(sets[start:stop].astype(np.int32), self._length, self._marks, self._rows, self._size)

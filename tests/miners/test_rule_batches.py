@@ -18,8 +18,7 @@ def in_order(batches):
 @pytest.mark.parametrize("wanted", [{}, {"drop": "trivial", "max_support": 0.1}, {"consequent": 5}, {"top": 9}])
 def test_batches_are_the_rules_in_their_order_for_any_threads(wanted, monkeypatch):
     for name, size in {
-        "_RULES_PER_BLOCK": 50,
-        "_RULES_PER_BATCH": 500,
+        "_RULES_PER_BLOCK": 500,
         "_SETS_PER_TASK": 200,
         "_SETS_WORTH_THREADS": 1,
     }.items():
@@ -31,7 +30,7 @@ def test_batches_are_the_rules_in_their_order_for_any_threads(wanted, monkeypatc
         assert in_order(batches) == in_order(sets.rule_batches(0.6, threads=threads, **wanted)) == expected != []
         shapes.add(tuple(map(len, batches)))
     assert len(shapes) == 1
-    assert max(shapes.pop()) < 1500
+    assert max(shapes.pop()) <= 1000
 
 
 @pytest.mark.parametrize("wanted", [{}, {"rare": True, "max_support": 0.6}])

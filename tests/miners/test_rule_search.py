@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import miners
+from miners import datasets
 from miners.rules import constrained, generate
 from miners.rules.measures import COUNT_COLUMNS, MEASURES
 from tests import naive
@@ -191,13 +192,18 @@ def test_the_number_of_tests_is_that_of_all_possible_rules(wanted, max_len):
     assert possible.n_tests == len(possible)
 
 
-@pytest.mark.parametrize("in_one_pass", [0, 50])
+@pytest.mark.parametrize("in_one_pass", [0, 10**9])
 def test_splitting_resumes_after_a_full_block(in_one_pass, monkeypatch):
     sets = miners.mine(naive.random_baskets(2, 40, [0.8] * 8), min_count=3)
     expected = listed(sets.rules(0.6, lift_above=1))
     monkeypatch.setattr(generate, "_RULES_PER_BLOCK", 5)
     monkeypatch.setattr(generate, "_RULES_IN_ONE_PASS", in_one_pass)
-    assert listed(sets.rules(0.6, lift_above=1)) == expected != []
+    assert (
+        listed(sets.rules(0.6, lift_above=1))
+        == listed(sets.rules(0.6, lift_above=1, where={"count": (1, None)}))
+        == expected
+        != []
+    )
 
 
 def test_an_item_may_be_allowed_on_both_sides():
@@ -291,3 +297,16 @@ def test_an_explanation_takes_a_searchs_arguments_and_quotes_its_minimum():
 def test_ranges_written_as_text_are_refused():
     with pytest.raises(miners.InputError, match="where must map measures to ranges"):
         miners.find_rules([["tea", "milk"]], min_count=1, min_confidence=1, where="lift > 2")
+
+
+def test_the_top_by_leverage_ends_on_dense_data_at_a_low_count(mirror):
+    chess = datasets.load("chess")
+    best = miners.find_rules(chess, min_count=5, min_confidence=0, top=10, by="leverage")
+    assert listed(best) == listed(miners.mine(chess, 0.58).rules(0.9, top=10, by="leverage"))
+
+
+@pytest.mark.parametrize("wanted", [{}, {"consequents_from": [0, 1]}])
+def test_a_search_for_the_top_that_would_take_years_is_refused(wanted):
+    rows = naive.random_baskets(0, 200, [0.9] * 70)
+    with pytest.raises(miners.TooLargeError, match=r"would take about .* set max_len"):
+        miners.find_rules(rows, min_count=5, min_confidence=0, top=10, by="jaccard", **wanted)
