@@ -12,7 +12,7 @@ from miners.datasets.reading.evidence.sample import Sample
 from miners.datasets.reading.layouts import read_grid
 from miners.datasets.reading.options import Reading, ReadOptions
 from miners.errors import InputError
-from miners.inputs.grid import Column, Grid, as_list, listed
+from miners.inputs.grid import Column, Grid, listed
 from miners.inputs.notes import Notes
 
 _SAMPLE_ROWS, _SAMPLE_CELLS = 2000, 10_000
@@ -47,9 +47,7 @@ class DeclaredFile:
         if options.possible_layouts() == ["table"]:
             yield Candidate({"layout": "table"})
             return
-        used = self.first_rows.select(
-            options.columns and [*as_list(options.columns), *as_list(options.transaction)], options.ignore
-        )
+        used = self.first_rows.select(options.wanted_columns(), options.ignore)
         sample = Sample.of_grid(used)
         columns = columns_of(sample.below(1), sample.rows[0])
         found = list(column_candidates(sample.below(1), columns, True, replace(options, columns=None, ignore=None)))

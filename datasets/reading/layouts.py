@@ -28,7 +28,7 @@ def read_grid(grid: Grid, options: ReadOptions, notes: Notes) -> Reading:
     """`notes` are those on the way from the file to the grid."""
     chosen = {"columns": options.columns, "ignore": options.ignore, "transaction": options.transaction}
     if options.layout == "long":
-        made = encode_long(grid, item=options.item, **chosen)
+        made = encode_long(grid, item=options.item, **chosen | {"columns": options.wanted_columns()})
     elif options.layout == "table":
         like = None if options.like is None else options.like.scheme
         made = encode_table(grid, bins=None if like else options.bins, missing=options.missing, like=like, **chosen)

@@ -10,7 +10,7 @@ from miners.core.transactions import Transactions
 from miners.errors import InputError
 from miners.inputs.binning import Cut
 from miners.inputs.encoded import Conversion
-from miners.inputs.grid import Names
+from miners.inputs.grid import Names, as_list
 from miners.inputs.notes import Notes
 from miners.inputs.table import Bins, check_missing
 
@@ -83,6 +83,12 @@ class ReadOptions:
         return given | {
             name: WORD_FOR_SEPARATOR.get(given[name], given[name]) for name in given if name.endswith("separator")
         }
+
+    def wanted_columns(self) -> list[Hashable] | None:
+        """`columns`, with those that another option names."""
+        return (
+            None if self.columns is None else [*as_list(self.columns), *as_list(self.transaction), *as_list(self.item)]
+        )
 
     def possible_layouts(self) -> Sequence[str]:
         """An option that would have no effect means that the file is not being read as its user thinks."""

@@ -7,6 +7,8 @@ import threading
 from collections.abc import Callable, Iterator
 from typing import IO, TypeVar
 
+import numpy as np
+
 from miners.errors import InputError
 from miners.runtime.threads import run_tasks, thread_count
 
@@ -16,7 +18,7 @@ BLOCK_BYTES = 1 << 20
 LONGEST_LINE = 1 << 28
 PADDING = b" " * 72  # after each block's last line, as the kernels load up to 64 bytes at once
 
-_BLOCKS_PER_THREAD = 8  # in one round
+_BLOCKS_PER_THREAD = 6  # in one round
 
 
 class Text:
@@ -106,7 +108,7 @@ class Text:
                 raise self._undecodable("the file")
             block = block.replace(b"\0", b"")
         if b"\r" in block:
-            block = block.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+            block = _with_plain_line_ends(block)
         # Files that were joined keep their byte-order marks.
         return block.replace(codecs.BOM_UTF8, b"") if codecs.BOM_UTF8[:1] in block else block
 
@@ -123,3 +125,10 @@ class Text:
         return InputError(
             f"{what} is not {self._encoding} text; name its encoding, as in --encoding cp1252 or --encoding utf-16"
         )
+
+
+def _with_plain_line_ends(block: bytes) -> bytes:
+    characters = np.frombuffer(block, np.uint8)
+    if ((characters[:-1] == ord("\r")) & (characters[1:] != ord("\n"))).any():
+        return block.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    return block.replace(b"\r", b"")  # several times as quick as replacing the pair

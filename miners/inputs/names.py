@@ -1,5 +1,6 @@
 """What a column's name says about its part in the data."""
 
+import functools
 import re
 from collections.abc import Hashable
 
@@ -19,6 +20,7 @@ TOTAL = re.compile(r"(grand |sub-?)?(total[es]?|sum(me)?|totaal|gesamt(summe)?|(
 _ENDS_IN_ID = re.compile(r"(.*[\W_])?(id|Id|ID)|.*[a-z](Id|ID)")
 
 
+@functools.lru_cache(4096, typed=True)
 def is_named(name: Hashable, *patterns: re.Pattern[str]) -> bool:
     """Whether the name fits one of the patterns, whatever its letter case and punctuation.
 

@@ -39,11 +39,12 @@ _TYPE_AT, _LIST_ITEMS_AT, _TUPLE_ITEMS_AT = _LENGTH_AT - 8, _LENGTH_AT + 8, tupl
 # An int has its sign and size where a list has its length, in a form that depends on the version, and then its digits.
 _SHORT_INT, _DIGITS_AT, _DIGIT_MASK = 1_000, int.__basicsize__, 2**sys.int_info.bits_per_digit - 1
 
-_LONGEST_KEY_TEXT = 23  # bytes: three words, less one byte for the length
-_BY_ADDRESS, _BY_VALUE = -1, -2  # as the last word of a key, which for text is positive
+_KEY_WORDS, _LONGEST_KEY_TEXT = 7, 48  # a key is a text's length plus one, and six words of its bytes
+_MANY_REFERENCES = 16
+_BY_ADDRESS, _BY_VALUE = -1, -2  # as the first word of a key, which for text is positive
 
 _ENTRIES_PER_CALL = 2_000_000
-_MOST_RECENT_SLOTS = 1 << 17
+_MOST_RECENT_SLOTS = 1 << 16
 _SPARE_NUMBERS = 4096
 
 
@@ -61,7 +62,7 @@ class Coder(NamedTuple):
     """Gives each distinct label a code."""
 
     code_by_label: int  # the address of a dictionary that numbers the keys it lacks
-    recent: Int64s  # rows of a three-word key and a code, which spare most lookups in the dictionary
+    recent: Int64s  # rows of a key and a code, which spare most lookups in the dictionary
     length: Int64s  # one word for CPython to write a text's length to
 
 
@@ -102,7 +103,7 @@ def encode_in_place(baskets: list[Any]) -> Encoded | None:
         return Encoded(offsets, codes, range(largest + 1))
 
     code_by_label: dict[Hashable, int] = defaultdict(itertools.count().__next__)
-    recent = np.zeros((min(_MOST_RECENT_SLOTS, 1 << (len(codes) // 16).bit_length()), 4), np.int64)
+    recent = np.zeros((min(_MOST_RECENT_SLOTS, 1 << (len(codes) // 32).bit_length()), _KEY_WORDS + 1), np.int64)
     coder = Coder(id(code_by_label), recent, np.zeros(1, np.int64))
     is_whole = all(_encode_rows(id(baskets), *call, coder, known, offsets, codes) for call in calls)
     return Encoded(offsets, codes, list(code_by_label)) if is_whole else None
@@ -190,38 +191,51 @@ def _text_word(text: int, length: int, start: int) -> int:
 
 
 @helper
-def _key(item: int, known: KnownTypes, coder: Coder) -> tuple[int, int, int]:
-    """Equal keys mean equal labels. Ints and short texts go by value, since parsing a file makes each anew."""
-    if _read(item + _TYPE_AT) == known.of_str:
+def _key(item: int, known: KnownTypes, coder: Coder) -> tuple[int, int, int, int, int, int, int]:
+    """Equal keys mean equal labels. Ints and texts go by value, since parsing a file makes each anew.
+
+    An object that many baskets share goes by its address, which is quicker. Its count of references is only a hint.
+    """
+    kind = _read(item + _TYPE_AT)
+    if kind == known.of_str and _read(item) < _MANY_REFERENCES:
         text = _utf8(item, np.int64(coder.length.ctypes.data))
         length = coder.length[0]
         if not text:
             _clear_error()
         elif length <= _LONGEST_KEY_TEXT:
-            return (
-                _text_word(text, length, 0),
-                _text_word(text, length, 8),
-                _text_word(text, length, 16) << 7 | length + 1,
-            )
+            a, b, c = _three_words(text, length, 0)
+            d, e, f = _three_words(text, length, 24) if length > 24 else (0, 0, 0)
+            return length + 1, a, b, c, d, e, f
     value = _natural_number(item, known)
-    return (value, 0, _BY_VALUE) if value >= 0 else (item, 0, _BY_ADDRESS)
+    return _BY_VALUE if value >= 0 else _BY_ADDRESS, value if value >= 0 else item, 0, 0, 0, 0, 0
+
+
+@helper
+def _three_words(text: int, length: int, start: int) -> tuple[int, int, int]:
+    return _text_word(text, length, start), _text_word(text, length, start + 8), _text_word(text, length, start + 16)
 
 
 @helper
 def _code_of(item: int, known: KnownTypes, coder: Coder) -> int:
     """The item's code, or -1 if it cannot be hashed."""
-    first, second, third = _key(item, known, coder)
-    mixed = np.uint64(first + 31 * second + 1009 * third) * SPREAD
+    key = _key(item, known, coder)
+    mixed = np.uint64(key[1] + 31 * key[2] + 1009 * key[3] + 7919 * key[4] + 3 * key[5] + 5 * key[6]) * SPREAD
     mixed = (mixed ^ (mixed >> np.uint64(32))) * SPREAD
     recent, slot = coder.recent, (mixed >> np.uint64(40)) & np.uint64(len(coder.recent) - 1)
-    if (recent[slot, 0] != first) | (recent[slot, 1] != second) | (recent[slot, 2] != third):
+    difference = (recent[slot, 0] ^ key[0]) | (recent[slot, 1] ^ key[1])
+    if key[0] > 0:
+        for word in range(2, _KEY_WORDS):
+            difference |= recent[slot, word] ^ key[word]
+    if difference:
         code = _subscript(coder.code_by_label, item)
         if not code:
             _clear_error()
             return -1
-        recent[slot, 0], recent[slot, 1], recent[slot, 2], recent[slot, 3] = first, second, third, _int_value(code)
+        for word in range(_KEY_WORDS):
+            recent[slot, word] = key[word]
+        recent[slot, _KEY_WORDS] = _int_value(code)
         _release(code)
-    return recent[slot, 3]  # type: ignore[no-any-return]
+    return recent[slot, _KEY_WORDS]  # type: ignore[no-any-return]
 
 
 @kernel_with_gil

@@ -32,6 +32,7 @@ class _Categories(NamedTuple):
     names: list[str]
     edges: Floats | None = None
     remark: str = ""  # why it was cut, or might have been
+    stray: str = ""  # where it first holds something other than a number
 
 
 _CUT_AS_ASKED, _CUT_UNASKED, _UNCUT, _UNCLEAR = "cut as asked", "cut unasked", "uncut", "unclear"
@@ -134,8 +135,9 @@ def _report_on_numbers(used: dict[Hashable, _Categories], notes: Notes) -> list[
         return [name for name, categories in used.items() if categories.remark in remarks]
 
     if unclear := columns(_UNCLEAR):
+        strays = [used[name].stray for name in unclear if used[name].stray]
         raise AmbiguousError(
-            f"the numbers in column {listed(unclear, 20)} may be measures or codes",
+            "; ".join([f"the numbers in column {listed(unclear, 20)} may be measures or codes", *strays]),
             [
                 Choice({"bins": dict.fromkeys(unclear, _DEFAULT_BINS)}, "with the numbers in bins"),
                 Choice({"bins": dict.fromkeys(unclear, False)}, "with each number as an item"),
@@ -161,6 +163,10 @@ def _categorise(grid: Grid, column: Column, cuts: _Cuts) -> _Categories:
         return _Categories(np.where(is_missing, MISSING, np.arange(column.n_values)), names)
 
     numbers, strays = parsed
+    stray = "".join(
+        f"{grid.place(column.first_row_with(code))}: {column.values[code]!r} is not a plain number"
+        for code in strays[:1]
+    )
     is_like_codes = is_spelled_like_codes(column)
     remark = _CUT_AS_ASKED if isinstance(how, int) and how else ""
     if how is None and not column.is_text:
@@ -171,12 +177,9 @@ def _categorise(grid: Grid, column: Column, cuts: _Cuts) -> _Categories:
         names = list(map(_value_name, column.values))
         if not (is_like_codes or column.is_text):  # a file says 4.0 where its frame says 4
             names = [name.removesuffix(".0") for name in names]
-        return _Categories(of_value, names, remark=remark)
+        return _Categories(of_value, names, remark=remark, stray=stray)
     if strays:
-        raise InputError(
-            f"{grid.place(column.first_row_with(strays[0]))}: {column.values[strays[0]]!r} is not a plain number, so "
-            f"column {column.name!r} cannot be binned; correct it or ignore the column"
-        )
+        raise InputError(f"{stray}, so column {column.name!r} cannot be binned; correct it or ignore the column")
     edges = edges_of(column, numbers, how)
     return _Categories(*cut(numbers, edges), edges, remark)
 

@@ -164,4 +164,5 @@ def test_writing_to_a_frame_leaves_the_result_alone():
 @given(st.lists(st.lists(st.text("a\0é\ud800", max_size=26) | st.integers(-2, 2**64), max_size=5), max_size=8))
 def test_labels_that_nearly_agree_are_told_apart(rows):
     rows = [*rows, ["x" * 22 + "a", "x" * 22 + "é", "x" * 22 + "\x01", "x" * 22 + "A"]] * 8
+    rows += [["x" * before + "y" + "x" * after for before in range(0, 51, 7)] for after in range(9)] * 2
     assert as_sets(Transactions.from_baskets(rows)) == [set(row) - {""} for row in rows]

@@ -147,6 +147,8 @@ def _first_full_row(sample: Sample) -> int:
 
 def _is_second_header(body: Sample, columns: Sequence[SampleColumn]) -> bool:
     """A row of units or of further names would pass for a record of rare categories."""
+    if len(body) > 2 and not any(column.cells[0] in column.counts for column in columns if column.cells):
+        return all(body.baskets[1:])
     if len(columns[0].cells) < _FEWEST_TELLING_ROWS:
         return False
     filled = [column for column in columns if column.cells[0] in column.counts]

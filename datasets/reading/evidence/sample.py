@@ -10,13 +10,14 @@ from typing import Self
 
 import numpy as np
 
+from miners.datasets.reading.options import ReadOptions
 from miners.datasets.reading.spellings import FLAGS, NUMBER, PLAIN_FLAGS, ListStyle, list_style, split_list
 from miners.datasets.reading.splitting import Dialect, split_lines
 from miners.datasets.reading.text import PADDING
-from miners.inputs.grid import NO_VALUE, Grid
+from miners.inputs.grid import NO_VALUE, Grid, as_list, position_of
 from miners.inputs.names import UNNAMED, is_named, names_an_id
 
-_MOST_CATEGORIES = 50
+_MOST_USUAL_CATEGORIES, _MOST_CATEGORIES = 8, 50
 _MOST_LISTS = 100
 _MOST_COMPARED_POSITIONS = 30
 _NO_ITEM = {spell(text) for text in NO_VALUE for spell in (str.lower, str.upper, str.title)} | {"NaN"}
@@ -28,7 +29,7 @@ def is_mostly(flags: Iterable[object], share: float = 0.9) -> bool:
     return bool(truths) and sum(truths) >= share * len(truths)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class SampleColumn:
     """The cells of one column. An empty one is ""."""
 
@@ -63,7 +64,7 @@ class SampleColumn:
     def is_distinct(self) -> bool:
         return len(self.counts) == len(self.cells) > 0
 
-    @property
+    @cached_property
     def has_repeats(self) -> bool:
         return self.counts.total() > len(self.counts)
 
@@ -71,6 +72,12 @@ class SampleColumn:
     def is_in_runs(self) -> bool:
         """Whether the rows of each value stand together, as those of a transaction do."""
         return self.has_repeats and 1 < len(self.counts) == sum(1 for _ in itertools.groupby(self.cells))
+
+    @property
+    def may_be_key(self) -> bool:
+        """Whether it repeats whole numbers, or many words."""
+        is_varied = all(map(str.isdigit, self.counts)) if self.is_numbers else len(self.counts) > _MOST_USUAL_CATEGORIES
+        return self.has_repeats and is_varied
 
     @property
     def counts_up(self) -> bool:
@@ -191,3 +198,31 @@ class Sample:
         n_positions = Counter(itertools.chain.from_iterable(self.values_by_position))
         shares = (any(n_positions[value] > 1 for value in values) for values in self.values_by_position)
         return is_mostly(shares, 0.6) and not self.repeats_within_rows
+
+
+@dataclass(frozen=True)
+class SampleTable:
+    """A sample's rows and the columns in use, with what the user has said about them."""
+
+    body: Sample
+    columns: list[SampleColumn]
+    has_header: bool
+    options: ReadOptions
+
+    @cached_property
+    def keys(self) -> list[SampleColumn]:
+        """The columns that were given as `transaction`."""
+        return [self.column(name) for name in as_list(self.options.transaction)]
+
+    def is_told(self, layout: str) -> bool:
+        """Whether the options allow no other layout."""
+        return self.options.possible_layouts() == [layout]
+
+    def column(self, name: Hashable) -> SampleColumn:
+        return self.columns[position_of([column.name for column in self.columns], name)]
+
+    def named(self, pattern: re.Pattern[str]) -> list[SampleColumn]:
+        return [column for column in self.columns if is_named(column.name, pattern)]
+
+    def without(self, others: Iterable[SampleColumn]) -> list[SampleColumn]:
+        return list(itertools.filterfalse(set(others).__contains__, self.columns))

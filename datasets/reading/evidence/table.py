@@ -1,0 +1,45 @@
+"""The signs for a table of categories."""
+
+import statistics
+from collections.abc import Iterator
+
+from miners.datasets.reading.choosing import Candidate, Sign
+from miners.datasets.reading.evidence.sample import SampleColumn, SampleTable, is_mostly
+from miners.inputs.names import ITEM, TRANSACTION
+
+_FEWEST_TELLING_ROWS = 8
+
+
+def table_candidates(table: SampleTable) -> Iterator[Candidate]:
+    columns = [column for column in table.without(table.keys) if not column.is_row_names]
+    if len(columns) > 1 or table.is_told("table"):
+        is_guess = not table.has_header and not table.is_told("table") and _draws_on_one_stock(table)
+        yield Candidate({"layout": "table"}, "as a table of categories", tuple(_signs(table, columns)), is_guess)
+
+
+def _signs(table: SampleTable, columns: list[SampleColumn]) -> Iterator[Sign]:
+    body, categories = table.body, [column for column in columns if column.is_categories]
+    words = [column for column in categories if not column.is_numbers and not column.is_plain_flags]
+    if len(body) >= _FEWEST_TELLING_ROWS and any(len(column.counts) > 1 for column in categories):
+        if is_mostly((column.is_categories or column.is_numbers for column in columns), 0.6):
+            yield Sign(2, "its columns hold categories or measures")
+        # A handful of words may be yes and no in some language.
+        vocabulary = {text.casefold() for column in words for text in column.counts}
+        if len(columns) > 2 and len(words) > 1 and len(vocabulary) > 4:
+            yield Sign(2, "its columns each repeat a few words")
+
+    if body.is_like_items and len(words) == len(categories):
+        yield Sign(-4, "values wander among the columns")
+    elif body.is_ragged and not body.has_inner_gaps and not table.has_header:
+        yield Sign(-2, "its rows are padded")
+
+    if table.named(ITEM) or table.keys or any(column.has_repeats for column in table.named(TRANSACTION)):
+        yield Sign(-2, "its columns are named like those of a long table")
+    elif len(columns) == 2 and columns[0].may_be_key and columns[0].is_in_runs:
+        yield Sign(-2, "its first column is like a key")
+
+
+def _draws_on_one_stock(table: SampleTable) -> bool:
+    """Whether each column has most of all the values. Without names, such columns may be baskets of one length."""
+    stocks = table.body.values_by_position
+    return bool(stocks) and statistics.median(map(len, stocks)) > 0.6 * len(set().union(*stocks))
