@@ -32,6 +32,8 @@ _MODULES = {
     "configure": "miners.runtime.settings",
     "Transactions": "miners.core.transactions",
     "draw_tree": "miners.plots.trees",
+    "Description": "miners.core.description",
+    "ItemsetDtype": "miners.core.itemset_array",
 }
 __all__ = list(_MODULES)
 
@@ -47,6 +49,8 @@ if TYPE_CHECKING:
     from miners.algorithms.min_hashing.pairs import similar_pairs as similar_pairs
     from miners.algorithms.msapriori import msapriori as msapriori
     from miners.algorithms.rsaa import rsaa as rsaa
+    from miners.core.description import Description as Description
+    from miners.core.itemset_array import ItemsetDtype as ItemsetDtype
     from miners.core.itemsets import Itemsets as Itemsets
     from miners.core.transactions import Transactions as Transactions
     from miners.errors import InputError as InputError
