@@ -12,17 +12,19 @@ from typing import NoReturn
 import typer
 
 from miners.errors import MinersError
-from miners.experiments.cli import applying, compare, data, itemsets, reproduce, rules
+from miners.experiments.cli import applying, compare, data, describe, diff, itemsets, reproduce, rules
 from miners.experiments.cli.options import Command
 from miners.experiments.cli.terminal import note, with_option_names
 
 COMMANDS: list[Command] = [
     itemsets.itemsets,
     rules.rules,
+    describe.describe,
     applying.evaluate,
     applying.recommend,
     reproduce.reproduce,
     compare.compare,
+    diff.diff,
     compare.plot,
     compare.algorithms,
     compare.speed,

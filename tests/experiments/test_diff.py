@@ -78,6 +78,6 @@ def test_other_changes(change, expected, tmp_path):
 def test_points_that_one_folder_lacks_are_listed_and_unrelated_folders_refused(tmp_path, capsys):
     assert changes(tmp_path, n_points=7)["other"] == {"same", "only in old"}
     assert run(["diff", str(tmp_path / "old"), str(tmp_path / "new"), "--baseline", "none"]) == 1
-    other = saved(tmp_path / "new", 1, changes=dict.fromkeys(["own", "base", "other"], {"data": "x"}))
+    other = saved(tmp_path / "new", 1, changes={key: {"data": "x"} for key in ["own", "base", "other"]})
     assert run(["diff", str(tmp_path / "old"), other]) == 1
     assert "no point in common" in capsys.readouterr().err

@@ -22,7 +22,8 @@ def closed(baskets, min_count):
 
 def rare(baskets, min_count, max_support):
     found = frequent(baskets, min_count)
-    return {each: n for each, n in found.items() if all(found[frozenset([item])] < max_support * len(baskets) for item in each)}
+    limit = max_support * len(baskets)
+    return {each: n for each, n in found.items() if all(found[frozenset([item])] < limit for item in each)}
 
 def rare_rules(baskets, min_count, max_support, min_confidence):
     found = rare(baskets, min_count, max_support)
