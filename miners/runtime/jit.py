@@ -11,7 +11,6 @@ import numpy as np
 from numba.extending import models, register_model
 
 from miners.runtime import compile_cache
-from miners.runtime.interrupts import with_signals_held
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -22,10 +21,7 @@ _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It runs without the GIL and is cached on disk."""
-    compiled = _compiled(function, _OPTIONS)
-    return cast(
-        Function, compiled if _is_plain(get_type_hints(function).get("return")) else with_signals_held(compiled)
-    )
+    return _compiled(function, _OPTIONS)
 
 
 def kernel_with_gil(function: Function) -> Function:
@@ -57,6 +53,11 @@ register_model(_HelperType)(models.OpaqueModel)
 
 
 def _compiled(function: Function, options: dict[str, Any]) -> Function:
+    # Numba runs Python code to return an array or a named tuple, and crashes if Ctrl-C is raised inside that code.
+    if not _is_plain(get_type_hints(function).get("return")):
+        raise TypeError(
+            f"the kernel {function.__name__} must return numbers alone: let it fill arrays that it is given"
+        )
     if not IS_COMPILED:
         return _as_python(function)
     dispatcher = numba.njit(**options)(function)

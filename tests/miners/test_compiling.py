@@ -110,3 +110,11 @@ def test_sorting_and_searching(values, wanted):
     sort_range(array, 0, len(array))
     assert array.tolist() == sorted(values)
     assert lower_bound(array, 0, len(array), wanted) == np.searchsorted(array, wanted)
+
+
+def test_a_kernel_may_not_return_an_array():
+    with pytest.raises(TypeError, match="numbers alone"):
+
+        @kernel
+        def zeros(size: int) -> tuple[np.ndarray, int]:
+            return np.zeros(size), size

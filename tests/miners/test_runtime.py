@@ -110,29 +110,3 @@ if not os.fork():
 os.wait()
 """
     assert run_python(code, tmp_path).stdout == "[3, 4]\n"
-
-
-def test_ctrl_c_in_a_kernel_that_returns_a_named_tuple(tmp_path):
-    (tmp_path / "interrupted.py").write_text("""
-import signal
-from typing import NamedTuple
-import numba, numpy as np
-from miners.runtime.jit import kernel
-
-send = numba.types.ExternalFunction("raise", numba.int32(numba.int32))
-
-class Pair(NamedTuple):
-    values: np.ndarray
-    status: int
-
-@kernel
-def work(number: int) -> tuple[Pair, int]:
-    return Pair(np.zeros(3), send(number)), 1
-
-signal.signal(signal.SIGINT, signal.default_int_handler)
-try:
-    work(int(signal.SIGINT))
-except KeyboardInterrupt:
-    print("stopped", signal.getsignal(signal.SIGINT) is signal.default_int_handler)
-""")
-    assert run_python("import interrupted", tmp_path).stdout == "stopped True\n"
