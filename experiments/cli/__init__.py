@@ -25,6 +25,7 @@ COMMANDS: list[Command] = [
     reproduce.reproduce,
     compare.compare,
     diff.diff,
+    compare.study,
     compare.plot,
     compare.algorithms,
     compare.speed,
