@@ -3,6 +3,7 @@
 cli/       the command line
 comparing  `miners compare`
 redraw     `miners plot`
+compiling  `miners compile`
 papers/    `miners reproduce`: its studies, claims and report
 speed/     `miners speed`: its study and page
 report/    from saved rows to plots, tables and pages

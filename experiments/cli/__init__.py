@@ -12,7 +12,7 @@ from typing import NoReturn
 import typer
 
 from miners.errors import MinersError
-from miners.experiments.cli import applying, compare, data, describe, diff, itemsets, reproduce, rules
+from miners.experiments.cli import applying, compare, compiling, data, describe, diff, itemsets, reproduce, rules
 from miners.experiments.cli.options import Command
 from miners.experiments.cli.terminal import note, with_option_names
 
@@ -31,6 +31,7 @@ COMMANDS: list[Command] = [
     compare.speed,
     data.generate,
     data.fetch,
+    compiling.compile,
 ]
 
 app = typer.Typer(help="Mine itemsets and rules, compare algorithms and reproduce two papers.", add_completion=False)

@@ -1,8 +1,9 @@
 """Compiled kernels on disk, one file for each kernel, signature and processor.
 
 Numba's own cache misses an edit to a callee in another file, runs whatever a damaged file holds, and fails on a full
-disk. Here each file begins with a checksum that is keyed by the source, so a stale file and a damaged one are both
-compiled again.
+disk. A cache folder named by a hash of the source would mend only the first, and any edit would then cost all the
+compiling (over a minute) in place of a few seconds. Here each file begins with a checksum that is keyed by the source
+that its kernel can reach, so a stale file and a damaged one are both compiled again.
 """
 
 import contextlib
@@ -19,16 +20,25 @@ from typing import Any
 
 import numba
 
+from miners.errors import MinersError
 from miners.runtime import progress
 
 _CHECKSUM_BYTES = 16
 _OWN_IMPORT = re.compile(r"^from (miners[\w.]*) import (\([^)]*|[^#\n]*)", re.MULTILINE)
 
+_failures: list[Exception] = []  # why kernels were not saved
+
 
 def attach(dispatcher: Any) -> None:
     """Give a compiled function its cache. Where that cannot be done, each process compiles for itself."""
-    with _if_numba_fits(), contextlib.suppress(RuntimeError):  # Numba's word for "no folder is writable"
+    with _if_numba_fits(), _if_writable(RuntimeError):  # Numba's word for "no folder is writable"
         dispatcher._cache = _KernelCache(dispatcher.py_func)
+
+
+def require_saved() -> None:
+    """For callers whose aim is the cache itself."""
+    if _failures:
+        raise MinersError(f"compiled code cannot be saved ({_failures[0]}): set NUMBA_CACHE_DIR to a writable folder")
 
 
 class _KernelCache:
@@ -55,7 +65,7 @@ class _KernelCache:
         return None
 
     def save_overload(self, signature: object, compiled: Any) -> None:
-        with _if_numba_fits(), contextlib.suppress(OSError):
+        with _if_numba_fits(), _if_writable(OSError):
             from numba.core.serialize import dumps
 
             if self._packer.check_cachable(compiled):
@@ -77,6 +87,14 @@ def _replace(path: Path, content: bytes) -> None:
         draft = Path(folder, path.name)
         draft.write_bytes(content)
         draft.replace(path)
+
+
+@contextlib.contextmanager
+def _if_writable(failure: type[Exception]) -> Iterator[None]:
+    try:
+        yield
+    except failure as error:
+        _failures.append(error.with_traceback(None))
 
 
 @contextlib.contextmanager

@@ -118,3 +118,10 @@ def test_a_kernel_may_not_return_an_array():
         @kernel
         def zeros(size: int) -> tuple[np.ndarray, int]:
             return np.zeros(size), size
+
+
+def test_compile_says_when_nothing_can_be_saved(call_kernel):
+    full = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (500, 500))"
+    at_exit = "import atexit; from miners.runtime.compile_cache import require_saved; atexit.register(require_saved)"
+    call_kernel(7, first=f"{full}; import sys; sys.path.insert(0, sys.path.pop(0) + 'absent'); {at_exit}")
+    assert "cannot be saved" in call_kernel.remarks and "NUMBA_CACHE_DIR" in call_kernel.remarks
