@@ -4,7 +4,6 @@ import ast
 import functools
 import hashlib
 import os
-import site
 import subprocess
 import sys
 import sysconfig
@@ -20,7 +19,8 @@ from miners.experiments.harness.fingerprint import short_hash
 _OUR_FOLDERS = {
     each.__name__: Path(str(each.__file__)).parent for each in (miners.datasets, miners.experiments, miners)
 }
-_LIBRARY_FOLDERS = [*site.getsitepackages(), site.getusersitepackages(), sysconfig.get_path("stdlib")]
+_LIBRARY_FOLDERS = ("site-packages", "dist-packages")  # by name, as an environment may be layered on others
+_STANDARD_LIBRARY = Path(sysconfig.get_path("stdlib"))
 _NEVER_TIMED = "miners.plots"  # results import it for their `plot` methods
 _BINARIES = (".so", ".dylib", ".jar")
 
@@ -77,7 +77,8 @@ def _installed_package(file: Path) -> str | None:
     """The library that a file belongs to, unless it is ours or the user's own."""
     if is_ours(file):
         return None
-    return next((file.relative_to(each).parts[0] for each in _LIBRARY_FOLDERS if file.is_relative_to(each)), None)
+    folder = next((each for each in file.parents if each.name in _LIBRARY_FOLDERS or each == _STANDARD_LIBRARY), None)
+    return file.relative_to(folder).parts[0] if folder else None
 
 
 def _content_hash(file: Path) -> bytes:

@@ -167,3 +167,15 @@ def test_an_algorithms_code_is_what_it_imports(monkeypatch):
     assert any(name.endswith("runtime/threads.py") for name in read)
     others = ("/experiments/", "/plots/", "algorithms/__init__", "algorithms/apriori_tfp")
     assert [name for name in read if any(each in name for each in others)] == []
+
+
+def test_a_library_of_another_environment_is_not_searched_as_the_users_own_code(tmp_path, monkeypatch):
+    (libraries := tmp_path / "other/site-packages").mkdir(parents=True)
+    (libraries / "first.py").write_text("import second")
+    (libraries / "second.py").write_text("")
+    (tmp_path / "own.py").write_text("import first")
+    monkeypatch.syspath_prepend(libraries)
+    read = []
+    monkeypatch.setattr(sources, "_content_hash", lambda file: read.append(file.name) or b"")
+    sources.code_hash([tmp_path / "own.py"])
+    assert sorted(read) == ["first.py", "own.py"]
