@@ -152,9 +152,10 @@ def speed(
 ) -> None:
     """Time our miners beside the peers, and write the side-by-side tables and their chart."""
     from miners.experiments.speed import measure_speed, page
+    from miners.experiments.speed.targets import targets
 
     with showing_disagreements(), noting_set_aside(out):
-        print_table(page.targets(measure_speed(out, parts or [], data or [], time_cap, announce=note)))
+        print_table(targets(measure_speed(out, parts or [], data or [], time_cap, announce=note)))
     print(f"The page is {printable(str(out / page.PAGE))}")
 
 

@@ -92,7 +92,7 @@ class Job:
     score_options: Mapping[str, Any] = field(default_factory=dict)
     check: Literal["answer", "size", "none"] = "answer"  # with "none", a function may return anything
     limits: Limits = Limits()
-    setup: Spec | None = None  # makes a function's input from the data, outside the clock
+    setup: Spec | None = None  # makes a plug-in's input from the data, outside the clock
     warm_up: bool = True
     environment: Mapping[str, str] = field(default_factory=dict)  # variables for its process
     folder: Path | None = None  # in which it runs, and from which its paths count

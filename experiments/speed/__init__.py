@@ -2,8 +2,10 @@
 
 speed.toml  the study: what is measured, who takes part, and the targets
 tasks       what it times besides mining, such as reading and writing files
+parts       the saved rows, by part and by group of workloads
 ratios      how many times faster we are than the closest peer
-page        the targets and the tables
+targets     which targets are met
+page        the page and its tables
 chart       the page's picture
 """
 

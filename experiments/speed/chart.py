@@ -1,44 +1,56 @@
 """The chart of `miners speed`."""
 
+import textwrap
+from typing import Any
+
 import matplotlib.style
-import numpy as np
 from matplotlib import ticker
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
 from miners.experiments.report import plots
 from miners.experiments.report.panels import plain
-from miners.experiments.speed.ratios import Ratio
+from miners.experiments.report.tables import number
+from miners.experiments.speed.parts import Part
+from miners.experiments.speed.ratios import Ratio, mean_of, ratios
 
-_BAR = 0.4
+_OURS, _LOSS, _ONE_THREAD = plots.COLOURS[0], plots.COLOURS[1], "0.55"
+_MARKS: dict[str, dict[str, Any]] = {
+    "a workload": {"marker": "o", "color": _OURS, "ms": 6, "alpha": 0.65},
+    "at least: the peer passed the time cap": {"marker": ">", "color": _OURS, "ms": 7, "alpha": 0.65},
+    "geometric mean": {"marker": "|", "color": "black", "ms": 16, "mew": 2},
+    "each on one thread": {"marker": "o", "color": _ONE_THREAD, "ms": 4, "mfc": "none"},
+}
+_EXACT, _BOUND, _MEAN, _SINGLE = _MARKS.values()
 
 
 @matplotlib.style.context(plots.STYLE)
-def draw(panels: dict[str, dict[str, list[Ratio]]]) -> Figure:
-    """A panel for each title, a row for each workload, a bar for each thread count. A loss points left."""
-    workloads = [
-        list(dict.fromkeys(each.workload for bars in panel.values() for each in bars)) for panel in panels.values()
-    ]
-    heights = [len(names) for names in workloads]
-    figure = Figure(figsize=(8.6, 1.1 + 0.32 * sum(heights) + 0.4 * len(panels)))
-    grid = figure.subplots(len(panels), sharex=True, squeeze=False, height_ratios=heights)[:, 0]
-    for axes, (title, panel), names in zip(grid, panels.items(), workloads, strict=True):
-        for index, (label, found) in enumerate(panel.items()):
-            ended = [ratio for ratio in found if ratio.value]
-            offset = (index - 0.5) * _BAR if all(panel.values()) else 0
-            places = np.array([names.index(ratio.workload) for ratio in ended]) + offset
-            colour = plots.COLOURS[0 if index == 0 else 5]
-            bars = axes.barh(places, [ratio.value - 1 for ratio in ended], _BAR, left=1, color=colour, label=label)
-            axes.bar_label(bars, [ratio.text for ratio in ended], padding=3, fontsize=8)
-        axes.set(title=title, xscale="log", ylim=(len(names) - 0.4, -0.6))
-        axes.set_yticks(range(len(names)), names, fontsize=9)
-        axes.axvline(1, color="black", lw=0.9)
-        axes.grid(visible=False, axis="y")
-    values = [ratio.value for panel in panels.values() for found in panel.values() for ratio in found if ratio.value]
-    lowest = min(values, default=1)
-    grid[-1].set(xlim=(0.9 if lowest >= 1 else lowest / 2.5, 1.6 * max([2, *values])))
-    grid[-1].set_xlabel("Times faster than the closest peer")
-    grid[-1].xaxis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5)))
-    grid[-1].xaxis.set_major_formatter(lambda value, _: f"{plain(value)}×")
-    grid[-1].xaxis.set_minor_locator(ticker.NullLocator())
-    figure.legend(*grid[0].get_legend_handles_labels(), loc="outside lower right", ncols=2)
+def draw(parts: list[Part]) -> Figure:
+    """A row for each part, with a mark for each workload on which we ended. A loss lies left of the line."""
+    figure = Figure(figsize=(9.5, 1.5 + 0.42 * len(parts)), layout="constrained")
+    axes = figure.subplots()
+    for row, part in enumerate(parts):
+        _draw_row(axes, row, ratios(part.rows), ratios(part.rows, one_thread=True))
+    axes.axvline(1, color="black", lw=0.9)
+    axes.set(xscale="log", ylim=(len(parts) - 0.4, -0.6), xlabel="Times faster than the closest peer")
+    left, right = axes.get_xlim()
+    axes.set_xlim(min(left, 0.7), max(right, 3))
+    axes.axvspan(axes.get_xlim()[0], 1, color=_LOSS, alpha=0.08, lw=0)
+    axes.set_yticks(range(len(parts)), [textwrap.fill(part.title, 44) for part in parts], fontsize=9)
+    axes.xaxis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5)))
+    axes.xaxis.set_major_formatter(lambda value, _: f"{plain(value)}×")
+    axes.xaxis.set_minor_locator(ticker.NullLocator())
+    handles = [Line2D([], [], linestyle="none", **mark) for mark in _MARKS.values()]
+    figure.legend(handles, list(_MARKS), loc="outside lower center", ncols=len(_MARKS), fontsize=9)
     return figure
+
+
+def _draw_row(axes: Axes, row: int, found: list[Ratio], on_one_thread: list[Ratio]) -> None:
+    marks = [(each.value, row, _BOUND if each.is_lower_bound else _EXACT) for each in found]
+    marks += [(each.value, row + 0.3, _SINGLE) for each in on_one_thread]
+    for value, height, mark in [*marks, (mean := mean_of(found), row, _MEAN)]:
+        if value:
+            axes.plot([value], [height], linestyle="none", **mark)
+    text = f"{'> ' * any(each.is_lower_bound for each in found)}{number(mean)}×" if mean else "ours did not end"
+    axes.text(1.01, row, text, transform=axes.get_yaxis_transform(), va="center", fontsize=9)

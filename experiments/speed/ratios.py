@@ -5,11 +5,10 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from miners.algorithms import ALGORITHMS
 from miners.experiments.harness.jobs import Status
 from miners.experiments.report.summaries import ratio_text
 from miners.experiments.report.tables import number
-from miners.experiments.study.statistics import Interval, ratio_of_points
+from miners.experiments.study.statistics import Interval, geometric_mean, ratio_of_points
 
 
 class Ratio(NamedTuple):
@@ -38,16 +37,10 @@ class Ratio(NamedTuple):
         return "ours did not end" if math.isinf(self.our_seconds) else ratio_text(self.interval)
 
 
-def by_part(measurements: pd.DataFrame) -> dict[str, pd.DataFrame]:
-    """The rows of each part, with the `workload` of each."""
-    parts = {}
-    for experiment, rows in _from_format_1(measurements).groupby("experiment", sort=False):
-        names = [data.split(", ")[0] if data.endswith(", lower") else data for data in rows["data"]]
-        workloads = [f"{name}, count {count:,}" for name, count in zip(names, rows["min_count"], strict=True)]
-        parts[str(experiment).removeprefix("speed/")] = rows.assign(
-            workload=rows["workload"].fillna(pd.Series(workloads, rows.index))
-        )
-    return parts
+def mean_of(found: list[Ratio]) -> float:
+    """The geometric mean: 0 if one of our runs did not end."""
+    values = [ratio.value for ratio in found]
+    return geometric_mean(values) if all(values) else 0
 
 
 def ratios(rows: pd.DataFrame, one_thread: bool = False) -> list[Ratio]:
@@ -67,28 +60,9 @@ def ratios(rows: pd.DataFrame, one_thread: bool = False) -> list[Ratio]:
 
 
 def _ratio(workload: str, peer: pd.DataFrame, ours: pd.DataFrame) -> Ratio:
-    has_ended, is_capped = (ours["status"] == Status.OK).all(), bool((peer["status"] == Status.TIMED_OUT).any())
+    has_ended, is_capped = (ours["status"] == Status.OK).all(), (peer["status"] == Status.TIMED_OUT).any()
     interval = (has_ended and ratio_of_points(peer, ours)) or Interval(0, 0, 0)
     seconds = peer["seconds"].fillna(peer["time_cap"]).mean(), ours["seconds"].mean() if has_ended else math.inf
-    return Ratio(workload, ours["size"].mean(), peer["curve"].iloc[0], *seconds, interval, is_capped)
-
-
-def _from_format_1(rows: pd.DataFrame) -> pd.DataFrame:
-    """Each workload was an experiment, no row said whose side it was on, and rusket alone used its threads."""
-    old = rows[rows["format"] == 1].sort_values("x", kind="stable")
-    if old.empty:
-        return rows.assign(workload=None)
-    names, is_ours = old["experiment"].str.split("/", n=2), old["algorithm"].isin(list(ALGORITHMS))
-    old = old.assign(
-        experiment=names.str[1],
-        workload=names.str[2],
-        side=is_ours.map({True: "ours", False: "peer"}),
-        threads=old["threads"].where(is_ours | old["algorithm"].str.startswith("rusket"), 1),
-    )
-    order = list(dict.fromkeys(["mine", "held-out", *old["experiment"]]))
-    return pd.concat(
-        [
-            rows[rows["format"] != 1],
-            old.sort_values("experiment", key=lambda names: names.map(order.index), kind="stable"),
-        ]
+    return Ratio(
+        workload, ours["size"].mean(), peer["curve"].iloc[0], *seconds, interval, bool(is_capped and has_ended)
     )

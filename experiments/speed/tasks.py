@@ -5,7 +5,9 @@ import os
 import subprocess
 import sys
 import tempfile
+from collections.abc import Sized
 from pathlib import Path
+from string import ascii_lowercase
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,7 +23,7 @@ from miners.rules.result import Rules
 
 Numbers = dict[str, float]
 
-_TABLE_COLUMNS, _TABLE_VALUES = 10, 20
+_TABLE_COLUMNS = 10
 _PARTITIONS = 4
 
 
@@ -37,6 +39,10 @@ def read_and_count(path: Path, min_count: int, threads: int) -> dict[int, int]:
     return miners.count_itemsets(datasets.read(path), min_count=min_count, threads=threads)
 
 
+def read_and_mine(path: Path, min_count: int, threads: int) -> Itemsets:
+    return miners.mine(datasets.read(path), min_count=min_count, threads=threads)
+
+
 def read_and_find_closed(path: Path, min_count: int, threads: int) -> Itemsets:
     return miners.mine(datasets.read(path), min_count=min_count, kind="closed", threads=threads)
 
@@ -47,43 +53,31 @@ def basket_file(data: Transactions) -> Path:
     return path
 
 
-def rules_command(path: Path, min_count: int, **variables: str) -> None:
-    command = [sys.executable, "-m", "miners.experiments.cli", "rules", str(path), "--min-count", str(min_count)]
-    subprocess.run(command, env=os.environ | variables, check=True)
-
-
 def first_answer(path: Path, min_count: int) -> None:
+    command = [sys.executable, "-m", "miners.experiments.cli", "rules", str(path), "--min-count", str(min_count)]
     with tempfile.TemporaryDirectory() as cache:
-        rules_command(path, min_count, NUMBA_CACHE_DIR=cache)
+        subprocess.run(command, env=os.environ | {"NUMBA_CACHE_DIR": cache}, check=True)
 
 
-class DataFile(NamedTuple):
-    path: Path
-    options: dict[str, Any]  # of `datasets.read`
-
-
-def data_file(data: Transactions, form: str) -> DataFile:
+def data_file(data: Transactions, form: str) -> Path:
     if form in ("FIMI", "CSV of baskets"):
-        return DataFile(fimi_file(data) if form == "FIMI" else basket_file(data), {"layout": "baskets"})
+        return fimi_file(data) if form == "FIMI" else basket_file(data)
     names = pa.array([f"item {label}" for label in data.labels])
     if form == "CSV table":  # as many rows, of random categories
-        cells = np.random.default_rng(0).integers(min(_TABLE_VALUES, len(names)), size=(_TABLE_COLUMNS, len(data)))
-        table = pa.table({f"column{at}": names.take(codes) for at, codes in enumerate(cells)})
-        options = {"layout": "table"}
+        cells = np.random.default_rng(0).integers(len(ascii_lowercase), size=(_TABLE_COLUMNS, len(data)))
+        table = pa.table({f"column{at}": pa.array(list(ascii_lowercase)).take(codes) for at, codes in enumerate(cells)})
     else:
-        table = pa.table(
-            {"order": np.repeat(np.arange(len(data)), np.diff(data.offsets)), "item": names.take(data.items)}
-        )
-        options = {"layout": "long", "transaction": "order", "item": "item"}
+        orders = np.repeat(np.arange(len(data)), np.diff(data.offsets))
+        table = pa.table({"order": orders, "item": names.take(data.items)})
     if form.endswith("Parquet"):
         parquet.write_table(table, path := _scratch("input.parquet"))
     else:
         csv.write_csv(table, path := _scratch("input.csv"), csv.WriteOptions(quoting_style="none"))
-    return DataFile(path, options)
+    return path
 
 
-def read(file: DataFile) -> Numbers:
-    return {"Rows": len(datasets.read(file.path, **file.options)), "File MB": file.path.stat().st_size / 1e6}
+def read(path: Path) -> Numbers:
+    return {"Rows": len(datasets.read(path)), "File MB": path.stat().st_size / 1e6}
 
 
 def confident_rules(data: Transactions, min_count: int) -> Rules:
@@ -97,28 +91,44 @@ def write(rules: Rules, suffix: str) -> Numbers:
 
 class Learned(NamedTuple):
     rules: Rules
+    own_rows: Transactions
     other_rows: Transactions
 
 
-def rules_and_other_rows(data: Transactions, min_count: int) -> Learned:
+def rules_and_rows(data: Transactions, min_count: int) -> Learned:
     first, second = (data.take(np.arange(start, len(data), 2)) for start in (0, 1))
-    return Learned(miners.mine(first, min_count=min_count).rules(0.5), second)
+    return Learned(miners.mine(first, min_count=min_count).rules(0.5), first, second)
+
+
+def files_of_rules_and_rows(data: Transactions, min_count: int) -> Path:
+    """Returns their folder."""
+    for name, content in rules_and_rows(data, min_count)._asdict().items():
+        datasets.write(content, _scratch(f"{name}.parquet"))
+    return _scratch("")
 
 
 def evaluate(learned: Learned) -> Numbers:
-    return {"Rules": len(learned.rules), "Results": len(learned.rules.evaluate(learned.other_rows))}
+    return _sizes(learned, learned.rules.evaluate(learned.other_rows))
 
 
 def recommend(learned: Learned) -> Numbers:
-    return {"Rules": len(learned.rules), "Results": len(learned.rules.recommend(learned.other_rows, k=3))}
+    return _sizes(learned, learned.rules.recommend(learned.other_rows, k=3))
 
 
-def drop_redundant(learned: Learned) -> Numbers:
-    return {"Rules": len(learned.rules), "Results": len(learned.rules.where(drop="unproductive"))}
+def drop_unproductive(learned: Learned) -> Numbers:
+    return _sizes(learned, learned.rules.where(drop="unproductive"))
+
+
+def keep_significant(learned: Learned) -> Numbers:
+    return _sizes(learned, learned.rules.where(significance=0.05))
 
 
 def with_statistics(learned: Learned) -> Numbers:
-    return {"Rules": len(learned.rules), "Results": len(learned.rules.with_statistics())}
+    return _sizes(learned, learned.rules.with_statistics())
+
+
+def _sizes(learned: Learned, result: Sized) -> Numbers:
+    return {"Rules": len(learned.rules), "Results": len(result)}
 
 
 def rules_for_rarest(data: Transactions, min_count: int, max_len: int) -> Numbers:

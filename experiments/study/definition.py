@@ -198,7 +198,7 @@ _EXPERIMENT: dict[str, Check] = {
     "algorithm": _as_it_is,
 }
 _STUDY: dict[str, Check] = {**_EXPERIMENT, "report": _choice(["compare", "speed"]), "experiment": _as_it_is}
-_DATA: dict[str, Check] = {**AXES, **_RUNNING, "name": _as_it_is, "label": _text, "make": _function}
+_DATA: dict[str, Check] = {**AXES, **_RUNNING, "name": _as_it_is, "label": _text, "group": _text, "make": _function}
 _ALGORITHM: dict[str, Check] = {
     **_RUNNING,
     "run": _function,

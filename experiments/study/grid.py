@@ -110,7 +110,7 @@ class Experiment:
                         continue
                     keys, panel = entry.keys | variant.entry.keys, self._panel(entry, axes, place, swept)
                     line = panel, variant.label, None if swept in ("seed", "data") else place["seed"]
-                    columns = self._columns | ({"side": keys["side"]} if "side" in keys else {})
+                    columns = self._columns | {key: keys[key] for key in ("side", "group") if key in keys}
                     ends = {key: keys.get(key, False) for key in ("stop_at_cap", "foresee_cap")}
                     blank.setdefault(
                         line, Curve(self.name, variant.label, [], swept, panel=panel, columns=columns, **ends)
@@ -226,14 +226,15 @@ class Experiment:
         return {"min_confidence": DEFAULT_CONFIDENCE, **keys.get("rules", {})} if is_asked else None
 
     def _panel(self, entry: Entry, axes: dict[str, list[Any]], place: Table, swept: str) -> str:
-        """The data set, and the values of those axes that have several, but for the x axis and the seeds."""
+        """The data set, its group, and the values of the axes that have several, but for the x axis and the seeds."""
         name = entry.keys.get("label") or study_data.title_of(study_data.name_at(entry.keys, place))
         name = study_data.without_value(name, swept) if swept.startswith("QUEST ") else name
         is_named = {axis: axis.startswith("QUEST ") and "label" not in entry.keys and swept != "data" for axis in axes}
         others = [
             axis for axis, values in axes.items() if values[1:] and axis not in (swept, "seed") and not is_named[axis]
         ]
-        return ", ".join([*[name] * (swept != "data"), *(_value_text(axis, place[axis]) for axis in others)])
+        names = [*[name] * (swept != "data"), *filter(None, [entry.keys.get("group")])]
+        return ", ".join([*names, *(_value_text(axis, place[axis]) for axis in others)])
 
     def _baseline(self) -> Table:
         """Named by its label or by what it runs. Of an algorithm with a grid of options, it is the first."""

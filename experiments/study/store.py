@@ -17,13 +17,21 @@ FORMAT = 2
 FINISHED = "measurements.jsonl"
 UNFINISHED = "measurements.unfinished.jsonl"
 
-PRESENTATION = ["title", "caption", "baseline", "figure", "target", "side"]  # the study's wishes for its report
+PRESENTATION = [
+    "title",
+    "caption",
+    "baseline",
+    "figure",
+    "target",
+    "side",
+    "group",
+]  # the study's wishes for its report
 _NUMBERS = [
     "seconds", "seconds_min", "seconds_max", "peak_bytes", "size", "passes", "candidates", "itemsets", "tree_nodes",
     "tree_bytes", "tree_seconds", "updates", "nodes_visited", "compile_seconds", "density", "mean_length", "max_length",
 ]  # fmt: skip
 _TEXTS = ["message", "difference", "panel", "commit", "title", "caption", "baseline", "side", "data_digest", "turn"]
-_TEXTS += ["started", "package"]
+_TEXTS += ["started", "package", "group"]
 COLUMNS = [
     "experiment", "curve", "swept", "x", "algorithm", "data", "rows", "items", "min_count", "threads", "status",
     "check", *_NUMBERS, *_TEXTS, "digest", "shared", "checked_by", "part", "task", "start", "options", "is_plug_in",

@@ -1,5 +1,6 @@
 """What the harness asks of anything that it runs."""
 
+import inspect
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -9,6 +10,7 @@ from typing import Any
 from miners.algorithms import ALGORITHMS, Algorithm, Family
 from miners.core.itemsets import Itemsets
 from miners.errors import InputError
+from miners.experiments.harness.contenders.importing import function_of
 from miners.experiments.harness.jobs import Form, Job
 from miners.rules.result import Rules
 
@@ -123,6 +125,9 @@ class PlugIn(Contender):
     @property
     def stand_in(self) -> tuple[str, Mapping[str, Any]]:
         return self._like.name if self._like else "mine", self.terms
+
+    def options_of_setup(self, job: Job) -> list[str]:
+        return list(inspect.signature(function_of(job.setup)).parameters)[1:] if job.setup else []
 
     def min_confidence(self, job: Job) -> dict[str, Any]:
         """The confidence of the rules that it may make itself, as a keyword."""

@@ -56,8 +56,9 @@ class Function(PlugIn):
             return
         if job.check == "answer" and "min_count" not in self._parameters:
             raise InputError(f"{self.name} needs a parameter 'min_count', after the data")
-        of_setup = inspect.signature(importing.function_of(job.setup)).parameters if job.setup else {}
-        self.require_known_options(self.chosen, [*list(self._parameters)[1:], *list(of_setup)[1:], *self.defaults])
+        self.require_known_options(
+            self.chosen, [*list(self._parameters)[1:], *self.options_of_setup(job), *self.defaults]
+        )
 
     def load(self) -> None:
         _ = self._parameters

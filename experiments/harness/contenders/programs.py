@@ -6,6 +6,7 @@ import re
 import shlex
 import shutil
 import sys
+import tempfile
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -36,7 +37,8 @@ class Call(NamedTuple):
 class Program(PlugIn):
     """`command INPUT MINIMUM-COUNT OUTPUT`, which writes a line such as `1 4 7 (25)` for each frequent set.
 
-    A command with `{input}` in it places `{min_count}`, `{output}`, `{threads}` and its options itself.
+    A command with `{input}` in it places `{min_count}`, `{output}`, `{threads}` and its options itself. With a
+    `setup`, its input is the path that this returns.
     """
 
     def __init__(self, name: str, options: dict[str, Any], command: str) -> None:
@@ -56,13 +58,13 @@ class Program(PlugIn):
         return not self._words[0].startswith("$")
 
     def form(self, job: Job) -> Form:
-        return Form.FILE
+        return Form.PREPARED if job.setup else Form.FILE
 
     def validate(self, job: Job) -> None:
         if not shutil.which(self._words[0]):
             raise InputError(f"cannot run {self._words[0]!r}: there is no such program, or it is not executable")
         own_fields = self._fields - {"input", "min_count", "output", "threads"}
-        self.require_known_options(self.chosen, sorted({*own_fields, *self.defaults}))
+        self.require_known_options(self.chosen, sorted({*own_fields, *self.options_of_setup(job), *self.defaults}))
         if "output" not in self._fields and job.check == "answer":
             raise InputError(f'{self.name} has no {{output}}: if it only counts, give it check = "size" in a study')
 
@@ -71,11 +73,12 @@ class Program(PlugIn):
         return [*files, Path(shutil.which(self._words[0]) or "")]
 
     def fresh(self, given: Path, job: Job) -> Call:
-        (output := given.with_name("output.dat")).unlink(missing_ok=True)
+        folder = Path(tempfile.gettempdir())  # the worker's own
+        (output := folder / "output.dat").unlink(missing_ok=True)
         values = {"input": given, "min_count": job.min_count, "output": output, "threads": job.threads}
         values |= self.min_confidence(job) | self.options
         words = [_FIELD.sub(lambda field: str(values.get(field[1], field[0])), word) for word in self._words]
-        return Call(HeldProgram(words, given.parent), output)
+        return Call(HeldProgram(words, folder), output)
 
     def run(self, given: Call, job: Job) -> Result:
         code, peak_bytes = given.program.run()
