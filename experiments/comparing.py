@@ -17,8 +17,8 @@ from miners.experiments.harness.machines import require_supported_system
 from miners.experiments.report import comparison
 from miners.experiments.speed import page
 from miners.experiments.study import Study, folders, measure, read_study
-from miners.experiments.study.definition import listed
 from miners.experiments.study.repeating import repeat_command
+from miners.experiments.study.values import listed
 
 if TYPE_CHECKING:
     from distributed import Client

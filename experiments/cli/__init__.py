@@ -12,7 +12,20 @@ from typing import NoReturn
 import typer
 
 from miners.errors import MinersError
-from miners.experiments.cli import applying, compare, compiling, data, describe, diff, itemsets, reproduce, rules
+from miners.experiments.cli import (
+    applying,
+    compare,
+    compiling,
+    data,
+    describe,
+    diff,
+    itemsets,
+    listing,
+    plot,
+    reproduce,
+    rules,
+    speed,
+)
 from miners.experiments.cli.options import Command
 from miners.experiments.cli.terminal import note, with_option_names
 
@@ -25,10 +38,10 @@ COMMANDS: list[Command] = [
     reproduce.reproduce,
     compare.compare,
     diff.diff,
-    compare.study,
-    compare.plot,
-    compare.algorithms,
-    compare.speed,
+    listing.study,
+    plot.plot,
+    listing.algorithms,
+    speed.speed,
     data.generate,
     data.fetch,
     compiling.compile,

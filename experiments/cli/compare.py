@@ -1,8 +1,6 @@
-"""The commands that measure: `compare`, `study`, `plot`, `algorithms` and `speed`."""
+"""The command `compare`."""
 
-import contextlib
 import dataclasses
-from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -11,15 +9,19 @@ from typer import Argument, Option
 
 from miners.core.display import printable
 from miners.errors import InputError
+from miners.experiments.cli.measuring import (
+    Scheduler,
+    TimeCap,
+    connected,
+    noting_set_aside,
+    print_table,
+    showing_disagreements,
+)
 from miners.experiments.cli.options import FileOptions, OptionGroup, in_panel, with_options
-from miners.experiments.cli.terminal import note, print_rows
+from miners.experiments.cli.terminal import note
 
 if TYPE_CHECKING:
     import pandas as pd
-    from distributed import Client
-
-Scheduler = Annotated[str | None, Option(help="Spread the points over a Dask cluster: its address, or local.")]
-TimeCap = Annotated[float | None, Option(help="The most seconds for one run.", show_default="the study's, or 30")]
 
 _sweep, _measuring = in_panel("Grid (each may have several values, separated by commas)"), in_panel("Measuring")
 
@@ -97,112 +99,6 @@ def compare(
     summarize(measurements)
     if (measurements["status"] != "ok").all():
         raise typer.Exit(1)
-
-
-def study(
-    name: Annotated[str | None, Argument(help="A part of `reproduce`, or speed.", show_default="list them")] = None,
-) -> None:
-    """Print one of the study files behind `reproduce` and `speed`, to copy, change and give to `compare`."""
-    files = {file.stem: file for file in sorted(Path(__file__).parents[1].rglob("*.toml"))}
-    if name is not None and name not in files:
-        raise InputError(f"there is no study {name!r}; choose from {', '.join(files)}")
-    print("\n".join(files) if name is None else files[name].read_text("utf-8").rstrip())
-
-
-def plot(
-    folder: Annotated[Path, Argument(metavar="DIR", help="A folder written by compare, reproduce or speed.")],
-    formats: Annotated[
-        str, Option("--format", "--formats", help="Of png, svg and pdf, separated by commas.")
-    ] = "png,pdf",
-) -> None:
-    """Redraw the plots, tables and report in a folder from its saved measurements."""
-    from miners import experiments
-
-    with noting_set_aside(folder):
-        experiments.plot(folder, formats)
-    print(f"Redrew {printable(str(folder))}")
-
-
-def algorithms() -> None:
-    """List what `compare` can run."""
-    import pandas as pd
-
-    from miners.algorithms import ALGORITHMS
-    from miners.experiments.harness.contenders import GROUPS
-    from miners.experiments.harness.contenders.peers import HOW_TO_INSTALL, PEERS
-
-    rows = [
-        [ours.name, ours.summary, " ".join(f":{name}={value}" for name, value in ours.defaults.items())]
-        for ours in ALGORITHMS.values()
-    ]
-    rows += [[peer.name, peer.summary, "" if peer.is_installed else "not installed"] for peer in PEERS.values()]
-    print_table(pd.DataFrame(rows, columns=["Name", "What it is", "Defaults"]))
-    print(f"\nGroups: {', '.join(GROUPS)}. Options follow a name: tfp-3:common=12.")
-    print("Your own: package.module:function, file.py:function, or 'fimi:COMMAND' for a program.")
-    print("If yours answers the question of one of ours, say so: my.py:rare:like=inverse:max_support=0.1.")
-    if not all(peer.is_installed for peer in PEERS.values()):
-        print(f"To install the peers: {HOW_TO_INSTALL}")
-
-
-def speed(
-    parts: Annotated[list[str] | None, Argument(help="Only these parts; the others keep their saved figures.")] = None,
-    out: Annotated[Path, Option("--out", "-o", help="The folder for measurements, page and chart.")] = Path("speed"),
-    data: Annotated[list[str] | None, Option(help="Only the workloads on this data set. Repeatable.")] = None,
-    time_cap: Annotated[float | None, Option(help="The most seconds for one run.", show_default="each part's")] = None,
-) -> None:
-    """Time our miners beside the peers, and write the side-by-side tables and their chart."""
-    from miners.experiments.speed import measure_speed, page
-    from miners.experiments.speed.targets import targets
-
-    with showing_disagreements(), noting_set_aside(out):
-        print_table(targets(measure_speed(out, parts or [], data or [], time_cap, announce=note)))
-    print(f"The page is {printable(str(out / page.PAGE))}")
-
-
-@contextlib.contextmanager
-def connected(scheduler: str | None) -> Iterator["Client | None"]:
-    from miners.experiments.cluster import connect
-    from miners.experiments.harness.machines import require_supported_system
-
-    require_supported_system()
-    with connect(scheduler) if scheduler else contextlib.nullcontext() as client:
-        yield client
-
-
-@contextlib.contextmanager
-def noting_set_aside(folder: Path) -> Iterator[None]:
-    from miners.experiments.study.folders import EARLIER
-
-    earlier = folder.expanduser() / EARLIER
-    before = set(earlier.glob("*"))
-    try:
-        yield
-    finally:
-        for each in sorted(set(earlier.glob("*")) - before):
-            note(f"The folder's earlier results are now in {each}")
-
-
-@contextlib.contextmanager
-def showing_disagreements(summarize: Callable[["pd.DataFrame"], None] | None = None) -> Iterator[None]:
-    """A disagreement takes several lines, unlike other errors."""
-    from miners.experiments import DisagreementError
-
-    try:
-        yield
-    except DisagreementError as error:
-        if summarize:
-            summarize(error.measurements)
-        for line in f"miners: {error}".split("\n"):
-            note(line)
-        raise typer.Exit(1) from None
-
-
-def print_table(frame: "pd.DataFrame") -> None:
-    from miners.experiments.report.tables import cells
-
-    header, rows, is_figures = cells(frame)
-    text_columns = max((at + 1 for at, figures in enumerate(is_figures) if not figures), default=0)
-    print_rows(header, [[printable(cell) for cell in row] for row in rows], text_columns)
 
 
 def _numbers(option: str, text: str) -> list[float]:

@@ -7,7 +7,7 @@ import typer
 from typer import Argument, Option
 
 from miners.core.display import counted
-from miners.experiments.cli.compare import print_table
+from miners.experiments.cli.measuring import print_table
 from miners.experiments.cli.terminal import note
 
 

@@ -7,7 +7,7 @@ import typer
 from typer import Argument, Option
 
 from miners.core.display import printable
-from miners.experiments.cli.compare import Scheduler, connected, noting_set_aside, print_table, showing_disagreements
+from miners.experiments.cli.measuring import Scheduler, connected, noting_set_aside, print_table, showing_disagreements
 from miners.experiments.cli.terminal import note
 
 if TYPE_CHECKING:

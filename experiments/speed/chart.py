@@ -12,7 +12,7 @@ from matplotlib.lines import Line2D
 from miners.experiments.report import plots
 from miners.experiments.report.panels import plain
 from miners.experiments.report.tables import number
-from miners.experiments.speed.parts import Part
+from miners.experiments.speed.parts import SpeedPart
 from miners.experiments.speed.ratios import Ratio, mean_of, ratios
 
 _OURS, _LOSS, _ONE_THREAD = plots.COLOURS[0], plots.COLOURS[1], "0.55"
@@ -26,7 +26,7 @@ _EXACT, _BOUND, _MEAN, _SINGLE = _MARKS.values()
 
 
 @matplotlib.style.context(plots.STYLE)
-def draw(parts: list[Part]) -> Figure:
+def draw(parts: list[SpeedPart]) -> Figure:
     """A row for each part, with a mark for each workload on which we ended. A loss lies left of the line."""
     figure = Figure(figsize=(9.5, 1.5 + 0.42 * len(parts)), layout="constrained")
     axes = figure.subplots()

@@ -13,7 +13,7 @@ from miners.experiments.report.model import Block, Bullets, Heading, Picture, Re
 from miners.experiments.report.provenance import provenance
 from miners.experiments.report.tables import number
 from miners.experiments.speed import chart
-from miners.experiments.speed.parts import Part, parts_of
+from miners.experiments.speed.parts import SpeedPart, parts_of
 from miners.experiments.speed.ratios import ratios
 from miners.experiments.speed.targets import growth, targets
 from miners.experiments.study.store import COLUMNS
@@ -66,7 +66,7 @@ def write_page(measurements: pd.DataFrame, folder: Path, formats: Iterable[str] 
     Report("Speed", [*blocks, *(block for part in parts for block in _section(part))]).write_markdown(folder / PAGE)
 
 
-def _section(part: Part) -> Iterator[Block]:
+def _section(part: SpeedPart) -> Iterator[Block]:
     rows = part.rows
     yield Heading(part.title)
     if caption := rows["caption"].iloc[-1]:
@@ -82,7 +82,7 @@ def _section(part: Part) -> Iterator[Block]:
         yield Bullets(list(failed["curve"] + " on " + failed["workload"] + ": " + failed["message"]))
 
 
-def _losses(part: Part) -> Iterator[str]:
+def _losses(part: SpeedPart) -> Iterator[str]:
     for how, found in {"": ratios(part.rows), " on one thread": ratios(part.rows, one_thread=True)}.items():
         if slower := [f"{each.workload} ({each.text} against {each.peer})" for each in found if each.value < 1]:
             yield f"{part.title}: slower{how} at {'; '.join(slower)}."

@@ -7,7 +7,7 @@ import pandas as pd
 from miners.algorithms import ALGORITHMS
 
 
-class Part(NamedTuple):
+class SpeedPart(NamedTuple):
     """An experiment, or one group of its workloads. Each row names its `workload`."""
 
     title: str
@@ -20,20 +20,20 @@ class Part(NamedTuple):
     def side(self, name: str) -> pd.DataFrame:
         return self.rows[self.rows["side"] == name]
 
-    def groups(self) -> list["Part"]:
+    def groups(self) -> list["SpeedPart"]:
         return [
-            Part(f"{self.title}: {name}" if name else self.title, rows)
+            SpeedPart(f"{self.title}: {name}" if name else self.title, rows)
             for name, rows in self.rows.groupby("group", sort=False)
         ]
 
 
-def parts_of(measurements: pd.DataFrame) -> list[Part]:
+def parts_of(measurements: pd.DataFrame) -> list[SpeedPart]:
     counts = measurements["min_count"].map(lambda count: f", count {count:,}" * (count > 1))
     rows = measurements.assign(workload=measurements["data"] + counts)
     if (is_old := rows["format"] == 1).any():
         rows = pd.concat([rows[~is_old], _from_format_1(rows[is_old])])
     return [
-        Part(own["title"].iloc[-1] or str(experiment).removeprefix("speed/"), own)
+        SpeedPart(own["title"].iloc[-1] or str(experiment).removeprefix("speed/"), own)
         for experiment, own in rows.groupby("experiment", sort=False)
     ]
 

@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from miners.experiments.report.tables import number
-from miners.experiments.speed.parts import Part, parts_of
+from miners.experiments.speed.parts import SpeedPart, parts_of
 from miners.experiments.speed.ratios import Ratio, mean_of, ratios
 
 _VERDICTS = {True: "met", False: "missed", None: "not judged"}
 
 
-class Finding(NamedTuple):
+class Attainment(NamedTuple):
     about: str  # continues the part's title
     wanted: str
     measured: str
@@ -22,11 +22,11 @@ class Finding(NamedTuple):
 def targets(measurements: pd.DataFrame) -> pd.DataFrame:
     """Each target that was measured, for each group of workloads apart."""
     lines = [
-        [group.title + finding.about, finding.wanted, finding.measured, _VERDICTS[finding.is_met]]
+        [group.title + each.about, each.wanted, each.measured, _VERDICTS[each.is_met]]
         for part in parts_of(measurements)
         for group in part.groups()
         for judge in (_lead, _lag, _memory, _seconds, _growth)
-        for finding in judge(group)
+        for each in judge(group)
     ]
     return pd.DataFrame(lines, columns=["What", "Target", "Measured", "Verdict"])
 
@@ -43,21 +43,21 @@ def growth(rows: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(table).rename_axis("Algorithm").reset_index()
 
 
-def _lead(part: Part) -> Iterator[Finding]:
+def _lead(part: SpeedPart) -> Iterator[Attainment]:
     """`least` and `mean`: times faster than the closest peer."""
     found, target = ratios(part.rows), part.target
     wanted = ", ".join(f"{name} {target[name]:g}×" for name in ("least", "mean") if name in target)
     if not found:
-        yield from [Finding("", wanted, "no peer took part", None)] * bool(wanted)
+        yield from [Attainment("", wanted, "no peer took part", None)] * bool(wanted)
     elif not wanted:
-        yield from [Finding("", "none", _summary(found), None)] * ("most" not in target)
+        yield from [Attainment("", "none", _summary(found), None)] * ("most" not in target)
     elif (long := [each for each in found if each.peer_seconds >= target.get("from_seconds", 0)]) == found:
-        yield Finding("", wanted, _summary(found), _leads(found, target))
+        yield Attainment("", wanted, _summary(found), _leads(found, target))
     else:
         if long:
             about = f", where the peer takes {target['from_seconds']:g} s or more"
-            yield Finding(about, wanted, _summary(long), _leads(long, target))
-        yield Finding(", all", "none", _summary(found), None)
+            yield Attainment(about, wanted, _summary(long), _leads(long, target))
+        yield Attainment(", all", "none", _summary(found), None)
 
 
 def _leads(found: list[Ratio], target: dict[str, float]) -> bool | None:
@@ -76,36 +76,36 @@ def _summary(found: list[Ratio]) -> str:
     return f"least {worst.text}, mean {bound}{number(mean_of(found))}×, over {len(found)}"
 
 
-def _lag(part: Part) -> Iterator[Finding]:
+def _lag(part: SpeedPart) -> Iterator[Attainment]:
     """`most`: times slower."""
     if "most" in part.target and (found := ratios(part.rows)):
         worst, most = min(found, key=lambda each: each.value), part.target["most"]
         measured = worst.text
         if worst.value:
             measured = f"at most {number(1 / worst.value)}×, mean {number(1 / mean_of(found))}×, over {len(found)}"
-        yield Finding("", f"at most {most:g}× as slow", measured, worst.value * most >= 1)
+        yield Attainment("", f"at most {most:g}× as slow", measured, worst.value * most >= 1)
 
 
-def _memory(part: Part) -> Iterator[Finding]:
+def _memory(part: SpeedPart) -> Iterator[Attainment]:
     if "megabytes" in part.target and len(part.side("ours")):
         peak, leanest = part.side("ours")["peak_bytes"].max(skipna=False), part.side("peer")["peak_bytes"].min()
         measured = f"at most {number(peak / 1e6)} MB" if peak > 0 else "did not end"
         measured += f"; a peer needs as little as {number(leanest / 1e6)} MB" if leanest > 0 else ""
         most = part.target["megabytes"]
-        yield Finding(", peak memory", f"{most:g} MB", measured, bool(peak <= 1e6 * most))
+        yield Attainment(", peak memory", f"{most:g} MB", measured, bool(peak <= 1e6 * most))
 
 
-def _seconds(part: Part) -> Iterator[Finding]:
+def _seconds(part: SpeedPart) -> Iterator[Attainment]:
     if "seconds" in part.target and len(part.side("ours")):
         slowest, most = part.side("ours")["seconds"].max(skipna=False), part.target["seconds"]
-        yield Finding(
+        yield Attainment(
             "", f"{most:g} s", f"{number(slowest)} s" if slowest > 0 else "did not end", bool(slowest <= most)
         )
 
 
-def _growth(part: Part) -> Iterator[Finding]:
+def _growth(part: SpeedPart) -> Iterator[Attainment]:
     if "growth" in part.target:
         table, most = growth(part.rows), part.target["growth"]
         time, memory = table["Time, times"].max(skipna=False), table["Memory, times"].max()  # Linux alone has memory
         measured = f"at most {number(time)}× the time, {number(memory)}× the memory" if time > 0 else "did not end"
-        yield Finding("", f"at most {most:g}×", measured, bool(time <= most and not memory > most))
+        yield Attainment("", f"at most {most:g}×", measured, bool(time <= most and not memory > most))

@@ -1,10 +1,14 @@
 """What to measure, what is still missing, and what the numbers allow one to say.
 
-definition   a study file's keys, and their checks
+definition   a study file's keys
+values       what each kind of value may be
 grid         from a study to its curves of jobs
 data         the data sets of a study, and the supports that suit them
 curves       `Curve`, the engine's input
-measuring    `measure`: interleaves, checks and saves the points that the folder lacks
+measuring    `measure`: measures and saves the points that the folder lacks
+points       what is known of each point beforehand, and the key by which a saved one is found
+schedule     the contenders' turns
+overlaps     what unlike answers share
 store        the journal and the saved rows
 folders      care for what an output folder already holds
 statistics   ratios of times with their intervals

@@ -19,7 +19,8 @@ from miners.core.query import as_transactions
 from miners.errors import InputError, TooLargeError
 from miners.experiments.harness import Dataset
 from miners.experiments.harness.contenders.importing import function_of
-from miners.experiments.study.definition import Table, reading_keys
+from miners.experiments.study.definition import reading_keys
+from miners.experiments.study.values import Keys
 
 _LADDER = [0.99, 0.98, 0.95, 0.9, 0.85, 0.8, 0.75, 0.7, 0.6, 0.5, 0.4, 0.3, 0.25, 0.2, 0.15]
 _LADDER += [step / 10**power for power in range(2, 8) for step in (10, 7, 5, 3, 2)]
@@ -35,7 +36,7 @@ class Loader:
     def __init__(self) -> None:
         self._made: dict[Any, Dataset] = {}
 
-    def dataset(self, keys: Table, folder: Path | None, at: Mapping[str, Any]) -> Dataset:
+    def dataset(self, keys: Keys, folder: Path | None, at: Mapping[str, Any]) -> Dataset:
         """The data of a [[data]] table at one place of the grid."""
         source = name_at(keys, at)
         offered = {"name": source, "seed": at["seed"] or 0, "min_count": at.get("min_count")}
@@ -63,15 +64,15 @@ class Loader:
         return self._made[part]
 
 
-def is_generated(keys: Table) -> bool:
+def is_generated(keys: Keys) -> bool:
     return isinstance(keys["name"], str) and datasets.is_quest_name(keys["name"])
 
 
-def takes_seed(keys: Table, folder: Path | None) -> bool:
+def takes_seed(keys: Keys, folder: Path | None) -> bool:
     return "seed" in _parameters_of_maker(keys, folder) if "make" in keys else is_generated(keys)
 
 
-def name_at(keys: Table, at: Mapping[str, Any]) -> Any:
+def name_at(keys: Keys, at: Mapping[str, Any]) -> Any:
     changes = {axis.removeprefix("QUEST "): value for axis, value in at.items() if axis.startswith("QUEST ")}
     return datasets.vary_quest(keys["name"], **changes) if changes else keys["name"]
 
@@ -108,7 +109,7 @@ def useful_supports(data: miners.Transactions, most_itemsets: int, low_count: in
     return sorted({worthwhile[round(at)] for at in np.linspace(0, len(worthwhile) - 1, _POINTS)}, reverse=True)
 
 
-def _parameters_of_maker(keys: Table, folder: Path | None) -> list[str]:
+def _parameters_of_maker(keys: Keys, folder: Path | None) -> list[str]:
     with _working_in(folder):
         return list(inspect.signature(function_of(keys["make"])).parameters)
 

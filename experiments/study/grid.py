@@ -18,7 +18,8 @@ from miners.experiments.harness.jobs import THRESHOLDS, Form
 from miners.experiments.study import data as study_data
 from miners.experiments.study.curves import Curve
 from miners.experiments.study.data import Loader
-from miners.experiments.study.definition import Definition, Entry, Table, at, checked_overrides, definitions, overlaid
+from miners.experiments.study.definition import Definition, Entry, checked_overrides, definitions, overlaid
+from miners.experiments.study.values import Keys, at
 from miners.thresholds import minimum_count
 
 DEFAULT_CONFIDENCE = 0.8
@@ -63,12 +64,12 @@ class Variant(NamedTuple):
 
     label: str
     entry: Entry
-    options: Table
+    options: Keys
     threads: int | None
 
 
 class Experiment:
-    def __init__(self, definition: Definition, overrides: Table, folder: Path | None) -> None:
+    def __init__(self, definition: Definition, overrides: Keys, folder: Path | None) -> None:
         self.name, self._place, self._folder = definition.name, definition.place, folder
         self.keys = overlaid(definition.keys, overrides)
         shared = {key: value for key, value in definition.keys.items() if key != "name"}
@@ -188,7 +189,7 @@ class Experiment:
             yield Variant(printable(label), entry, options | like, threads)
 
     def _jobs(
-        self, entry: Entry, variant: Variant, place: Table, swept: str, loader: Loader
+        self, entry: Entry, variant: Variant, place: Keys, swept: str, loader: Loader
     ) -> Iterator[tuple[Any, Job]]:
         own, keys = variant.entry.keys, entry.keys | variant.entry.keys
         data = loader.dataset(entry.keys, self._folder, place)
@@ -219,13 +220,13 @@ class Experiment:
             values = [value for each in self._algorithms for value in each.keys.get("options", {}).get(swept, [])]
             yield from dict.fromkeys(map(_on_axis, _in_order(values)), job).items()
 
-    def _rules(self, keys: Table, place: Table) -> Table | None:
+    def _rules(self, keys: Keys, place: Keys) -> Keys | None:
         if "min_confidence" in place:
             return {**keys.get("rules", {}), "min_confidence": place["min_confidence"]}
         is_asked = keys.get("task") == "rules" or "rules" in keys
         return {"min_confidence": DEFAULT_CONFIDENCE, **keys.get("rules", {})} if is_asked else None
 
-    def _panel(self, entry: Entry, axes: dict[str, list[Any]], place: Table, swept: str) -> str:
+    def _panel(self, entry: Entry, axes: dict[str, list[Any]], place: Keys, swept: str) -> str:
         """The data set, its group, and the values of the axes that have several, but for the x axis and the seeds."""
         name = entry.keys.get("label") or study_data.title_of(study_data.name_at(entry.keys, place))
         name = study_data.without_value(name, swept) if swept.startswith("QUEST ") else name
@@ -236,7 +237,7 @@ class Experiment:
         names = [*[name] * (swept != "data"), *filter(None, [entry.keys.get("group")])]
         return ", ".join([*names, *(_value_text(axis, place[axis]) for axis in others)])
 
-    def _baseline(self) -> Table:
+    def _baseline(self) -> Keys:
         """Named by its label or by what it runs. Of an algorithm with a grid of options, it is the first."""
         if (name := self.keys.get("baseline")) is None:
             return {}
@@ -246,7 +247,7 @@ class Experiment:
             raise InputError(f"'baseline' must be one of the algorithms ({labels}), not {name!r}")
         return {"baseline": found[0].label}
 
-    def _figure(self) -> Table:
+    def _figure(self) -> Keys:
         """A style file's settings go into the rows, so that `miners plot` needs nothing else."""
         figure = self.keys.get("figure", {})
         if "style" not in figure:
@@ -281,7 +282,7 @@ def _require_known_data(experiments: list[Definition]) -> None:
             raise InputError(f"{algorithm.place}: 'data' names {min(unknown)!r}, which is no [[data]] of this study")
 
 
-def _own_threshold(algorithm: Table, data_names: list[str]) -> Table:
+def _own_threshold(algorithm: Keys, data_names: list[str]) -> Keys:
     """An algorithm may have one of its own, or a table of them by data set."""
     given = {key: algorithm[key] for key in THRESHOLDS if key in algorithm}
     by_data = {
@@ -290,7 +291,7 @@ def _own_threshold(algorithm: Table, data_names: list[str]) -> Table:
     return {key: values[name] for key, values in by_data.items() for name in data_names if name in values}
 
 
-def _places(axes: Mapping[str, list[Any]]) -> list[Table]:
+def _places(axes: Mapping[str, list[Any]]) -> list[Keys]:
     return [dict(zip(axes, values, strict=True)) for values in itertools.product(*axes.values())]
 
 

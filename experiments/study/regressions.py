@@ -14,7 +14,7 @@ from miners.experiments.harness.jobs import Status
 from miners.experiments.study.statistics import LEVEL, Interval, ratio_of_runs
 from miners.experiments.study.store import load
 
-Point = dict[Any, Any]  # a row of the old folder and one of the new, whose columns end in _old and _new
+Pair = dict[Any, Any]  # a row of the old folder and one of the new, whose columns end in _old and _new
 
 _SETTING = ["experiment", "data", "seed", "rows", "min_count", "x", "task"]  # what the contenders of one turn share
 _COLUMNS = [
@@ -87,7 +87,7 @@ def _keyed(rows: pd.DataFrame) -> pd.DataFrame:
     return rows.assign(seed=seeds, x=rows["x"].astype(object), settings=settings, position=range(len(rows)))
 
 
-def _judge(point: Point, turn: list[Point], baseline: str | None, limit: float, level: float) -> dict[str, Any]:
+def _judge(point: Pair, turn: list[Pair], baseline: str | None, limit: float, level: float) -> dict[str, Any]:
     if change := _change_of_outcome(point, limit):
         return {"change": change}
     yardstick = _yardstick(point, turn, baseline)
@@ -108,7 +108,7 @@ def _columns(ratio: Interval) -> dict[str, float]:
     return {"ratio": ratio.value, "low": ratio.low, "high": ratio.high}
 
 
-def _change_of_outcome(point: Point, limit: float) -> Change | None:
+def _change_of_outcome(point: Pair, limit: float) -> Change | None:
     """What can be said without comparing two times."""
     if point["held_by"] != "both":
         return Change.ONLY_NEW if point["held_by"] == "left_only" else Change.ONLY_OLD
@@ -133,17 +133,17 @@ def _change_of_outcome(point: Point, limit: float) -> Change | None:
     )
 
 
-def _yardstick(point: Point, turn: list[Point], baseline: str | None) -> Point | None:
+def _yardstick(point: Pair, turn: list[Pair], baseline: str | None) -> Pair | None:
     """The contender whose own change is taken for the machine's drift.
 
     That is the baseline, unless its code has changed and another's has not. A baseline whose code has changed must be
     judged too, so it is never its own yardstick.
     """
 
-    def is_unchanged(each: Point) -> bool:
+    def is_unchanged(each: Pair) -> bool:
         return bool(each["code_old"] == each["code_new"])
 
-    def unfitness(each: Point) -> tuple[bool, ...]:
+    def unfitness(each: Pair) -> tuple[bool, ...]:
         is_named = (baseline or each["baseline_new"] or each["baseline_old"]) in (each["curve"], each["algorithm_new"])
         is_chosen = is_named and baseline is not None and each is not point
         return not is_chosen, not is_unchanged(each), not is_named, each["is_plug_in_new"] is True
