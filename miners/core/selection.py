@@ -1,17 +1,25 @@
 """Masks, row numbers and ranges, as the `select` and `where` of every result take them."""
 
+import functools
 import sys
+import zlib
+from collections.abc import Sequence
 from decimal import Decimal
 from numbers import Real
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from miners.errors import InputError
-from miners.runtime.arrays import Bools, Int64s
+from miners.runtime.arrays import Bools, Int64s, Ints
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 Range = tuple[float | None, float | None]  # inclusive; None is no limit
+
+_ORDER_ATTRIBUTE, _VALUES_SAMPLED = "result order", 1024
 
 
 def picked_rows(which: Any, size: int) -> Int64s:
@@ -55,6 +63,43 @@ def _by_index(series: Any, size: int) -> Any:
     if not np.array_equal(series.index, np.arange(size)):
         raise InputError("the mask's index must be the row numbers that to_frame() gave")
     return series.to_numpy(bool, na_value=False)
+
+
+def mark_origin(frame: "pd.DataFrame", identity: Sequence[Ints]) -> "pd.DataFrame":
+    """Let `check_origin` know the masks that are made from a result's frame. pandas hands both marks on to them.
+
+    `identity` is the result's arrays that say which rows it has, in which order.
+    """
+    frame.index = _row_numbers(len(frame)).view()
+    frame.attrs[_ORDER_ATTRIBUTE] = _sampled_checksum(identity)
+    return frame
+
+
+def check_origin(which: Any, identity: Sequence[Ints]) -> None:
+    """Refuse a mask from a marked frame if its index is not this result's row numbers, though it may look like them."""
+    order = getattr(which, "attrs", {}).get(_ORDER_ATTRIBUTE)
+    if order is None or which.dtype.kind != "b":
+        return
+    if order != _sampled_checksum(identity):
+        raise InputError("the mask is from the frame of another result, or of this one in another order")
+    own = _row_numbers(len(which))
+    if type(which.index) is type(own) and which.index.equals(own) and not which.index.is_(own):
+        raise InputError(
+            "the mask's frame was given a new index, as by reset_index, so its row numbers are lost: keep the index "
+            "that to_frame() gave or, if the rows are still in that order, give mask.to_numpy()"
+        )
+
+
+@functools.cache
+def _row_numbers(size: int) -> "pd.RangeIndex":
+    """One index for each size, as `Index.is_` can then tell its views from an equal index that was made later."""
+    import pandas as pd
+
+    return pd.RangeIndex(size)
+
+
+def _sampled_checksum(arrays: Sequence[Ints]) -> int:
+    return zlib.crc32(b"".join(array[:: len(array) // _VALUES_SAMPLED + 1].tobytes() for array in arrays))
 
 
 def _require_length(length: int, size: int) -> None:

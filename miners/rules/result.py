@@ -2,7 +2,6 @@
 
 import dataclasses
 import functools
-import zlib
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Self, overload
@@ -16,7 +15,7 @@ from miners.core.consistency import MOST_ROWS, check_rules, whole_counts
 from miners.core.display import counted, set_text
 from miners.core.query import Data
 from miners.core.rule_keywords import spells_out_criteria
-from miners.core.selection import lowest_first, picked_rows
+from miners.core.selection import check_origin, lowest_first, mark_origin, picked_rows
 from miners.core.set_table import SetTable, are_among
 from miners.core.transactions import Transactions
 from miners.errors import InputError
@@ -47,7 +46,6 @@ SPORADIC_KINDS = ("imperfectly", "perfectly")
 _RULES_PER_DIGEST_BLOCK = 1 << 20
 _RULES_SHOWN = 10
 _RULES_UNPACKED = 4096  # at a time, when iterating
-_ORDER_ATTRIBUTE, _RULES_SAMPLED = "rule order", 1024
 
 
 @dataclass(frozen=True)
@@ -218,10 +216,8 @@ class Rules:
 
         A mask from this result's frame is read by its index, so the frame may have been sorted.
         """
-        order = getattr(which, "attrs", {}).get(_ORDER_ATTRIBUTE)
         rows: Any = picked_rows(which, len(self)) if not _is_plain_slice(which) else which
-        if order is not None and getattr(which, "dtype").kind == "b" and order != self._order():  # noqa: B009
-            raise InputError("the mask is from the frame of other rules, or of these in another order")
+        check_origin(which, self._sides)
         return dataclasses.replace(
             self,
             antecedents=self.antecedents[rows],
@@ -326,9 +322,7 @@ class Rules:
         if self.perfectly_sporadic is not None:
             kinds = pd.Index(SPORADIC_KINDS)
             columns["sporadic"] = pd.Categorical.from_codes(self.perfectly_sporadic.astype(np.int8), kinds)
-        frame = frames.frame(columns)
-        frame.attrs[_ORDER_ATTRIBUTE] = self._order()
-        return frame
+        return mark_origin(frames.frame(columns), self._sides)
 
     def side_columns(self, frozensets: bool = False) -> dict[str, Any]:
         """The frame's first two columns."""
@@ -382,10 +376,6 @@ class Rules:
 
     def _are_in(self, other: "Rules") -> Bools:
         return are_among((self.table, self._sides), (other.table, other._sides))
-
-    def _order(self) -> int:
-        """A checksum of a sample of the rules. pandas hands it on from a frame to the masks that are made from it."""
-        return zlib.crc32(np.array([sets[:: len(self) // _RULES_SAMPLED + 1] for sets in self._sides]).tobytes())
 
     def _whole_counts(self) -> tuple[Int64s, Int64s, Int64s]:
         both, antecedent, consequent = self._numbers(COUNT_COLUMNS).values()

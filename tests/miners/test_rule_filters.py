@@ -221,6 +221,19 @@ def test_a_sorted_frames_mask_picks_its_own_rows(rules, column):
         result.select(mask.set_axis(mask.index + 1))
 
 
+@pytest.mark.parametrize("column", ["lift", "count"])
+def test_a_mask_that_has_lost_its_row_numbers_is_refused(rules, column):
+    result = rules if column == "lift" else miners.mine(SHOP, min_count=2)
+    frame = result.to_frame()
+    limit = frame[column].median()
+    for renumbered in (frame.sort_values(column, ignore_index=True), frame.sort_values(column).reset_index()):
+        with pytest.raises(miners.InputError, match="new index"):
+            result.select((renumbered[column] > limit) & (renumbered["support"] > 0))
+    for kept in (frame.copy(), frame.assign(more=1), frame[[column]], frame.sort_values(column).sort_index()):
+        for mask in (kept[column] > limit, kept[column].apply(lambda value: value > limit), ~(kept[column] <= limit)):
+            assert list(result.select(mask)) == list(result.select(frame[column].to_numpy() > limit))
+
+
 def test_the_mask_of_rules_in_another_order_is_refused(rules):
     with pytest.raises(miners.InputError, match="another order"):
         rules.select(rules.sort("lift").to_frame().lift > 2)
