@@ -8,11 +8,12 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
+from numba import float64
 from numpy.typing import NDArray
 
 from miners.errors import InputError
 from miners.runtime.arrays import Floats, Int32s, Int64s
-from miners.runtime.intrinsics import unsigned
+from miners.runtime.intrinsics import compiled_as, unsigned
 from miners.runtime.jit import helper, kernel
 from miners.runtime.threads import run_tasks, spans, thread_count
 
@@ -46,17 +47,31 @@ MEASURES = (
 )
 ALL_COLUMNS = (*COUNT_COLUMNS, *MEASURES, *STATISTICS, ITEMWISE_P)
 
+_RULES_WORTH_KERNEL = 1 << 15  # NumPy measures fewer in a millisecond, and has nothing to compile
 _FEWEST_PER_CALL, _MOST_PER_CALL = 1 << 16, 1 << 20
 _STRIDE = 128  # rules are measured so many at a time, in lines of a scratch array that stays in the cache
 _N_COUNTS, _N_MEASURES = len(COUNT_COLUMNS), len(MEASURES)
 
 
+def _build_larger(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    return builder.select(builder.fcmp_ordered(">", *args), *args)
+
+
+@compiled_as(lambda one, other: float64(float64, float64), _build_larger)
+def _larger(one: Any, other: Any) -> Any:
+    """`max` for kernels and for arrays alike."""
+    return np.maximum(one, other)
+
+
 @helper
-def _measures_of(both: float, antecedent: float, consequent: float, rows: float) -> tuple[float, ...]:
-    """In the order of `MEASURES`, from the rows that hold both sides, the antecedent and the consequent."""
+def _measures_of(both: Any, antecedent: Any, consequent: Any, rows: float) -> tuple[Any, ...]:
+    """In the order of `MEASURES`, from the rows that hold both sides, the antecedent and the consequent.
+
+    The kernel gives it the floats of one rule, and Python gives it whole columns.
+    """
     excess = both * rows - antecedent * consequent  # over what independence would give, times the number of rows
     # A side that is in every row is no reason for 0/0.
-    without_antecedent, without_consequent = max(rows - antecedent, 1.0), max(rows - consequent, 1.0)
+    without_antecedent, without_consequent = _larger(rows - antecedent, 1.0), _larger(rows - consequent, 1.0)
     return (
         antecedent / rows,  # antecedent support
         consequent / rows,  # consequent support
@@ -66,7 +81,7 @@ def _measures_of(both: float, antecedent: float, consequent: float, rows: float)
         1.0,  # representativity: the share of rows with no unknown value
         excess / (rows * rows),  # leverage
         antecedent * without_consequent / (rows * (antecedent - both)),  # conviction
-        excess / max(both * without_antecedent, antecedent * (consequent - both)),  # Zhang's metric
+        excess / _larger(both * without_antecedent, antecedent * (consequent - both)),  # Zhang's metric
         both / (antecedent + consequent - both),  # Jaccard
         excess / (antecedent * without_consequent),  # certainty
         both * (antecedent + consequent) / (2.0 * antecedent * consequent),  # Kulczynski
@@ -81,6 +96,8 @@ def measured(
     >>> measured(["lift", "count"], np.array([4, 5]), *np.array([[0], [1], [3]], np.int32), n_rows=10)
     {'lift': array([1.5]), 'count': array([3])}
     """
+    if len(counts) < _RULES_WORTH_KERNEL:
+        return _measured_by_numpy(names, counts, set_counts.take(antecedents), set_counts.take(consequents), n_rows)
     lines = np.array([ALL_COLUMNS.index(name) for name in names], np.int64)
     columns = np.empty((len(names), len(counts)))  # one allocation gets huge pages, which are much quicker to fill
     whole = columns.view(np.int64)
@@ -95,6 +112,16 @@ def measured(
     size = min(max(len(counts) // thread_count(None) + 1, _FEWEST_PER_CALL), _MOST_PER_CALL)
     run_tasks(fill, spans(len(counts), size), None, "measuring rules")
     return {name: (whole if name in COUNT_COLUMNS else columns)[column] for column, name in enumerate(names)}
+
+
+def _measured_by_numpy(
+    names: Sequence[str], both: Int32s, antecedent: Int64s, consequent: Int64s, n_rows: int
+) -> dict[str, NDArray[Any]]:
+    columns = dict(zip(COUNT_COLUMNS, (both.astype(np.int64), antecedent, consequent), strict=True))
+    if not columns.keys() >= set(names):
+        values = _measures_of(both.astype(float), antecedent.astype(float), consequent.astype(float), float(n_rows))
+        columns |= zip(MEASURES, values, strict=True)
+    return {name: columns[name] if np.ndim(columns[name]) else np.full(len(both), columns[name]) for name in names}
 
 
 @kernel

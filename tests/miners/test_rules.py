@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 import miners
 from miners.core import set_lookup as lookup
+from miners.rules import measures
 from miners.rules.measures import MEASURES
 from tests import naive
 
@@ -47,6 +48,16 @@ def test_rules_say_how_sporadic_they_are(rows):
     for rule in frame.itertuples():
         all_rare = all(2 * naive.count(rows, [item]) < len(rows) for item in rule.antecedents | rule.consequents)
         assert rule.sporadic == ("perfectly" if all_rare else "imperfectly")
+
+
+@pytest.mark.contract
+@pytest.mark.uncompiled
+def test_the_kernel_and_numpy_give_the_same_measures(rules, monkeypatch):
+    for each in (rules, rules.evaluate([[0, 1], [0, 2], [0]]), rules[:0]):  # with sides in no row, and in all rows
+        by_numpy = each.to_frame()
+        with monkeypatch.context() as patch:
+            patch.setattr(measures, "_RULES_WORTH_KERNEL", 0)
+            pd.testing.assert_frame_equal(each.to_frame(), by_numpy, check_exact=True)
 
 
 def test_confidence_is_exact_at_the_boundary():
