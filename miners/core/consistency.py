@@ -32,7 +32,7 @@ def whole_counts(counts: Any) -> Int64s:
     try:
         given = np.asarray(counts)
         with np.errstate(invalid="ignore"):
-            whole = given.astype(np.int64)
+            whole = given.real.astype(np.int64)
         if given.ndim == 1 and np.array_equal(whole, given):
             return whole
     except (TypeError, ValueError, OverflowError):

@@ -15,9 +15,9 @@ from miners import labels as item_labels
 from miners.core import digest, frames, itemset_criteria
 from miners.core.consistency import check_itemsets, checked_n_rows, whole_counts
 from miners.core.item_names import ItemNames, Items
-from miners.core.query import Data
+from miners.core.query import Data, as_transactions
 from miners.core.rule_keywords import RuleKeywords, spells_out_criteria
-from miners.core.selection import Range, lowest_first, picked_rows
+from miners.core.selection import Range, check_origin, lowest_first, mark_origin, picked_rows
 from miners.core.set_table import SetTable, are_among
 from miners.core.stats import Stats
 from miners.core.transactions import Transactions
@@ -133,7 +133,7 @@ class Itemsets:
         counts: ArrayLike,
         *,
         n_rows: int | None = None,
-        data: Transactions | None = None,
+        data: Data = None,
         check: bool = True,
     ) -> Self:
         """From collections of labels in any order. Give the `data` that they were counted in, or its `n_rows`.
@@ -145,6 +145,7 @@ class Itemsets:
         if len(counts) != len(lengths) or not lengths.all():
             raise InputError("every itemset needs at least one item, and one count")
         if data is not None:
+            data = as_transactions(data)
             n_rows, codes, labels = len(data), np.array(data.codes_of(labels), np.int32)[codes], data.labels
         elif n_rows is not None:
             n_rows = checked_n_rows(n_rows)
@@ -238,6 +239,7 @@ class Itemsets:
         """The sets that a Boolean mask, a slice or row numbers pick, in the canonical order. They still give rules."""
         picked = np.zeros(len(self), np.bool_)
         picked[picked_rows(which, len(self))] = True
+        check_origin(which, [self.items])
         masks = np.split(picked, np.cumsum(self.sizes, dtype=np.int64))
         levels = [Level(sets[mask], counts[mask]) for (sets, counts), mask in zip(self.levels(), masks, strict=False)]
         chosen = self.from_levels(levels, self.labels, self.n_rows, min_count=self.min_count)
@@ -299,7 +301,8 @@ class Itemsets:
         parts: list[Callable[[], Any]] = [self.lists, lambda: self._supports(self.counts)]
         (offsets, codes), supports = run_tasks(operator.call, parts, None if len(self) > _SETS_WORTH_THREADS else 1)
         cells = frames.item_column(offsets, codes, self.labels, frozensets)
-        return frames.frame({"itemsets": cells, "count": self._count_column, "support": supports})
+        frame = frames.frame({"itemsets": cells, "count": self._count_column, "support": supports})
+        return mark_origin(frame, [self.items])
 
     def to_arrow(self, start: int = 0, stop: int | None = None) -> Any:
         """The frame's columns as an Arrow table, for all the sets or a slice of them."""
@@ -316,7 +319,7 @@ class Itemsets:
     @spells_out_criteria
     def rules(self, min_confidence: Number, *, threads: int | None = None, **criteria: Unpack[RuleKeywords]) -> "Rules":
         """Every split of a set into antecedent and consequent that meets the criteria, which `find_rules` explains."""
-        from miners.rules.generate import rules_of
+        from miners.rules.from_itemsets import rules_of
 
         return rules_of(self, min_confidence, threads, criteria)
 
@@ -325,7 +328,7 @@ class Itemsets:
         self, min_confidence: Number, *, threads: int | None = None, **criteria: Unpack[RuleKeywords]
     ) -> Iterator["Rules"]:
         """The same rules in the same order, a batch at a time, so that they need not fit in memory."""
-        from miners.rules.generate import rule_batches_of
+        from miners.rules.from_itemsets import rule_batches_of
 
         return rule_batches_of(self, min_confidence, threads, criteria)
 
@@ -334,7 +337,7 @@ class Itemsets:
         self, min_confidence: Number, *, threads: int | None = None, **criteria: Unpack[RuleKeywords]
     ) -> int:
         """`len(self.rules(...))`, without storing them."""
-        from miners.rules.generate import count_rules_of
+        from miners.rules.from_itemsets import count_rules_of
 
         return count_rules_of(self, min_confidence, threads, criteria)
 

@@ -1,5 +1,7 @@
 """Naming the threshold that left a result empty. Each is lifted in turn, to see what would pass without it."""
 
+import dataclasses
+import functools
 import itertools
 from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
@@ -10,6 +12,7 @@ from miners.core.display import counted
 from miners.core.selection import Range
 from miners.rules.criteria import Criteria
 from miners.rules.measures import ITEMWISE_P
+from miners.rules.space import SearchSpace
 from miners.runtime.arrays import Floats
 
 if TYPE_CHECKING:
@@ -25,6 +28,15 @@ class _Lifted(NamedTuple):
     criteria: Criteria  # without it
     measure: str | None = None
     aim: Range = (None, None)  # the best rule is the nearest to this
+
+
+def diagnosed(rules: "Rules", find: RuleFinder, criteria: Criteria, space: SearchSpace) -> "Rules":
+    """If there are no rules, let them say why when they are asked."""
+    if len(rules):
+        return rules
+    wanted = " with the items that were asked for" if criteria.names_items or criteria.rarest_item_below else ""
+    otherwise = f"no set of two or more items{wanted} was found with a count of at least {space.min_count:,}"
+    return dataclasses.replace(rules, diagnose=functools.partial(why_empty, find, criteria, otherwise))
 
 
 def why_empty(find: RuleFinder, criteria: Criteria, otherwise: str) -> str:

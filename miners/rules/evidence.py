@@ -122,7 +122,7 @@ def explain_rule(
     found.reasons.extend(_threshold_reasons(found, least, wanted, rare))
     found.reasons.extend(_side_reasons(antecedent, consequent, data.labels, template, wanted))
     if found.count:
-        found.reasons.extend(_sieve_reasons(found.rule, data, searched, wanted, threads))
+        found.reasons.extend(_post_filter_reasons(found.rule, data, searched, wanted, threads))
     return found
 
 
@@ -190,7 +190,7 @@ def _side_reasons(
         yield f"none of its items is as rare as rarest_item_below {wanted.rarest_item_below}"
 
 
-def _sieve_reasons(
+def _post_filter_reasons(
     rule: Rules, data: Transactions, searched: Template, wanted: Criteria, threads: int
 ) -> Iterator[str]:
     if wanted.drop or wanted.significance:

@@ -2,7 +2,7 @@
 
 import dataclasses
 import functools
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -18,7 +18,7 @@ from miners.rules.criteria import KEYWORDS, Criteria, add_range
 from miners.rules.emptiness import why_empty
 from miners.rules.evaluation import ABSENT, codes_in, require_counted_in, subsets_in
 from miners.rules.measures import ALL_COLUMNS, spelled
-from miners.rules.sieve import Sieve
+from miners.rules.post_filter import PostFilter
 from miners.rules.space import SearchSpace, log_correction
 from miners.rules.splits import Thresholds
 from miners.rules.template import Template
@@ -63,6 +63,14 @@ def where(
     return kept if criteria.top is None else kept.top(criteria.top, criteria.by, criteria.ascending)
 
 
+def with_adjustment_last(find: Callable[[Criteria], "Rules"], criteria: Criteria) -> "Rules":
+    """`find(criteria)`, unless they name the adjusted p-value: then all rules are found, adjusted and filtered."""
+    if not criteria.needs_all_rules:
+        return find(criteria)
+    rules = find(criteria.but(where={}, top=None)).with_statistics()
+    return rules.where(where=criteria.where, top=criteria.top, by=criteria.by, ascending=criteria.ascending)
+
+
 class _Judge:
     """Holds the rules that have the wanted sides, and finds the counts that the other criteria need."""
 
@@ -94,7 +102,7 @@ class _Judge:
                 rules.table.counts, rules.antecedents, rules.consequents, rules.counts, thresholds, asks_lift, kept
             )
             rules = rules.select(kept)
-        rules = Sieve(criteria, [], self._subsets, self._log_correction, self._threads)(rules)
+        rules = PostFilter(criteria, [], self._subsets, self._log_correction, self._threads)(rules)
         if criteria.max_support is not None:
             is_perfect = None
             if rules.data is not None or rules.subsets is not None:

@@ -22,18 +22,19 @@ class TimeWatch:
     def __init__(self, search: ConstrainedSearch, limits: Callable[[], SetLimits], ways_out: str) -> None:
         self._search, self._present_limits, self._ways_out = search, limits, ways_out
         self._lock, self._limits = threading.Lock(), limits()
-        self._start_over()
+        self._alarm, self._earlier_pace = Alarm(), 0.0  # in seconds for each set
+        self._since, self._n_sets = time.monotonic(), 0  # the stretch whose pace is being measured
 
     def __call__(self, n_sets: int = 0) -> None:
         with self._lock:
             self._n_sets += n_sets
             if (limits := self._present_limits()) != self._limits:
-                self._limits = limits
-                self._start_over()
+                self._limits, self._alarm = limits, Alarm()
+                self._begin_stretch(earlier_pace=0.0)
             if self._alarm.rings():
                 pace = (time.monotonic() - self._since) / max(self._n_sets, 1)
-                self.check(min(pace, self._pace))
-                self._pace, self._since, self._n_sets = pace, time.monotonic(), 0
+                self.check(min(pace, self._earlier_pace))
+                self._begin_stretch(pace)
 
     def check(self, seconds_per_set: float = 0) -> None:
         """Refuse the search if it is too long at this pace, or at the best pace that is possible."""
@@ -41,5 +42,5 @@ class TimeWatch:
         query = self._search.sure_part(*self._limits)
         require_time((n_sets * pace for n_sets in random_sizes(query)), self._ways_out)
 
-    def _start_over(self) -> None:
-        self._alarm, self._pace, self._since, self._n_sets = Alarm(), 0.0, time.monotonic(), 0
+    def _begin_stretch(self, earlier_pace: float) -> None:
+        self._earlier_pace, self._since, self._n_sets = earlier_pace, time.monotonic(), 0

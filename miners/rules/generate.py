@@ -1,4 +1,4 @@
-"""The one rule generator, and the three ways that `Itemsets` run it."""
+"""The one rule generator: it runs the kernel of `splits` on threads, within the memory budget."""
 
 import dataclasses
 import functools
@@ -6,7 +6,7 @@ import itertools
 import math
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,9 +18,9 @@ from miners.core.set_table import SetTable
 from miners.labels import Labels
 from miners.rules.best import Best
 from miners.rules.criteria import Criteria
-from miners.rules.emptiness import RuleFinder, why_empty
+from miners.rules.emptiness import diagnosed
+from miners.rules.post_filter import PostFilter
 from miners.rules.result import Rules
-from miners.rules.sieve import Sieve
 from miners.rules.space import SearchSpace
 from miners.rules.splits import MOST_MOVES, RuleColumns, SplitStack, Thresholds, n_pieces, split_sets
 from miners.rules.subsets import NO_MARKS, table_with_subsets
@@ -29,7 +29,6 @@ from miners.runtime.arrays import Bools, Words
 from miners.runtime.memory import Budget
 from miners.runtime.per_thread import PerThread
 from miners.runtime.threads import checkpoint, run_tasks, spans, thread_count
-from miners.thresholds import Number
 
 _SPLITS_PER_TASK, _SETS_PER_TASK = 1 << 25, 1 << 13
 _RULES_PER_BLOCK = 1 << 16
@@ -68,7 +67,7 @@ class RuleGenerator:
         self._table = table_with_subsets(itemsets, source.threads, source.marks)._replace(labels=source.labels)
         self._lookup = lookup = build_lookup(self._table)
         self.space = space or SearchSpace(template, itemsets.min_count, functools.partial(_longest_in, self._table))
-        self._sieve = Sieve(criteria, template.groups, lambda _: lookup, self.space.log_correction)
+        self._post_filter = PostFilter(criteria, template.groups, lambda _: lookup, self.space.log_correction)
         self._threads = min(thread_count(source.threads), 1 + len(itemsets) // _SETS_WORTH_THREADS)
         self._tasks = [
             Level(sets[start:stop], counts[start:stop])
@@ -80,11 +79,12 @@ class RuleGenerator:
         while self._block_size > 1 and not self._budget.allows(self._block_size * _BYTES_PER_STREAMED_RULE):
             self._block_size //= 2
         self._stacks = PerThread(SplitStack.empty)
-        self._rooms = PerThread(lambda: np.empty((3, self._block_size + (1 << MOST_MOVES)), np.int32))
+        # Nothing here may refer to `self`: a cycle would keep each portion's index alive until the collector runs.
+        self._rooms = PerThread(functools.partial(np.empty, (3, self._block_size + (1 << MOST_MOVES)), np.int32))
 
     def count(self) -> int:
         def count(task: Level) -> int:
-            if self._sieve.is_needed:
+            if self._post_filter.is_needed:
                 return sum(map(len, self._blocks(task, self._thresholds)))
             return self._split(task, _NOWHERE)
 
@@ -94,7 +94,7 @@ class RuleGenerator:
     def count_for_a_moment(self) -> int:
         """Some of the rules, from the longest sets down, if they can be counted without being made."""
         due, total = time.monotonic() + _SECONDS_COUNTING, 0
-        for task in [] if self._sieve.is_needed else self._tasks[::-1]:
+        for task in [] if self._post_filter.is_needed else self._tasks[::-1]:
             if time.monotonic() < due:
                 total += self._split(task, _NOWHERE)
         return total
@@ -105,11 +105,11 @@ class RuleGenerator:
         else:
             self.offer_to(best := Best(self._criteria.top, self._criteria.by, self._criteria.ascending))
             found = dataclasses.replace(best.rules(), subsets=self._table)
-        return diagnosed(found, functools.partial(_blocks_of, self._source), self._criteria, self.space)
+        return diagnosed(found, functools.partial(blocks_of, self._source), self._criteria, self.space)
 
     def nothing(self) -> Rules:
         """No rules, with the columns that these would have."""
-        return self._finished(self._sieve(self._as_rules(_NOWHERE)))
+        return self._finished(self._post_filter(self._as_rules(_NOWHERE)))
 
     def blocks(self) -> Iterator[Rules]:
         """The rules in their order, in blocks that may be empty and are the same for any number of threads."""
@@ -146,9 +146,9 @@ class RuleGenerator:
         )
 
     def _all(self) -> Rules:
-        if self._sieve.is_needed:
-            sifted = self._each_task(self._kept_blocks, "finding rules")
-            return _joined([self._sieve(self._as_rules(_NOWHERE)), *itertools.chain(*sifted)])
+        if self._post_filter.is_needed:
+            kept = self._each_task(self._kept_blocks, "finding rules")
+            return _joined([self._post_filter(self._as_rules(_NOWHERE)), *itertools.chain(*kept)])
         # If every split would fit, as with one consequent, one pass will do. Otherwise the rules are counted first.
         longest = self._sides.max_consequent_len
         rooms = [len(sets) * _n_splits(sets.shape[1], longest) for sets, _ in self._tasks]
@@ -191,17 +191,17 @@ class RuleGenerator:
     def _split(self, task: Level, found: RuleColumns) -> int:
         """Write all of a task's rules, or only count them."""
         stack = self._stacks.mine()
-        return split_sets(*task, 0, _ALL, self._thresholds, self._sides, self._lookup, stack, found)[1]
+        return split_sets(*_widened(task), 0, _ALL, self._thresholds, self._sides, self._lookup, stack, found)[1]
 
     def _blocks(self, task: Level, thresholds: Thresholds) -> Iterator[Rules]:
-        piece = 0
+        task, piece = _widened(task), 0
         while piece < n_pieces(task.sets):
             checkpoint()
             stack, room = self._stacks.mine(), self._rooms.mine()  # a stream may go on in another thread
             piece, n_rules = split_sets(
                 *task, piece, self._block_size, thresholds, self._sides, self._lookup, stack, RuleColumns(*room)
             )
-            yield self._sieve(self._as_rules(RuleColumns(*room[:, :n_rules].copy())))
+            yield self._post_filter(self._as_rules(RuleColumns(*room[:, :n_rules].copy())))
 
     def _as_rules(self, found: RuleColumns) -> Rules:
         sets, table = self._source.itemsets, self._table
@@ -222,82 +222,13 @@ class RuleGenerator:
         return ~self._table.holds_any(self._table.item_counts() >= self._thresholds.count_limit)
 
 
-def rules_of(itemsets: Itemsets, min_confidence: Number, threads: int | None, keywords: Mapping[str, Any]) -> Rules:
-    source, criteria = _request(itemsets, min_confidence, threads, keywords)
-    return with_adjustment_last(lambda criteria: RuleGenerator(source, criteria).rules(), criteria)
-
-
-def count_rules_of(itemsets: Itemsets, min_confidence: Number, threads: int | None, keywords: Mapping[str, Any]) -> int:
-    source, criteria = _request(itemsets, min_confidence, threads, keywords)
-    if criteria.needs_all_rules:
-        return len(with_adjustment_last(lambda criteria: RuleGenerator(source, criteria).rules(), criteria))
-    return RuleGenerator(source, criteria).count()
-
-
-def rule_batches_of(
-    itemsets: Itemsets, min_confidence: Number, threads: int | None, keywords: Mapping[str, Any]
-) -> Iterator[Rules]:
-    source, criteria = _request(itemsets, min_confidence, threads, keywords)
-    if criteria.top is not None or criteria.needs_all_rules:
-        return iter([with_adjustment_last(lambda criteria: RuleGenerator(source, criteria).rules(), criteria)])
-    return RuleBatches([RuleGenerator(source, criteria)], functools.partial(_blocks_of, source), criteria)
-
-
-class RuleBatches(Iterator[Rules]):
-    """The batches of one or more generators. If there is none, an empty one shows the columns and the reason."""
-
-    def __init__(self, generators: Iterable[RuleGenerator], find: RuleFinder, criteria: Criteria) -> None:
-        self._generator: RuleGenerator | None = None
-        self._batches = self._of_all(generators, find, criteria)
-
-    def __next__(self) -> Rules:
-        return next(self._batches)
-
-    def n_sets_at_least(self) -> int:
-        """A lower bound on the number of rules, by which an export tells early that its file will not fit."""
-        return self._generator.count_for_a_moment() if self._generator else 0
-
-    def _of_all(self, generators: Iterable[RuleGenerator], find: RuleFinder, criteria: Criteria) -> Iterator[Rules]:
-        is_empty = True
-        for generator in generators:
-            self._generator = generator
-            for batch in generator.batches():
-                is_empty = False
-                yield batch
-        if is_empty:
-            yield diagnosed(generator.nothing(), find, criteria, generator.space)
-
-
-def with_adjustment_last(find: Callable[[Criteria], Rules], criteria: Criteria) -> Rules:
-    """`find(criteria)`, unless they name the adjusted p-value: then all rules are found, adjusted and filtered."""
-    if not criteria.needs_all_rules:
-        return find(criteria)
-    rules = find(criteria.but(where={}, top=None)).with_statistics()
-    return rules.where(where=criteria.where, top=criteria.top, by=criteria.by, ascending=criteria.ascending)
-
-
-def diagnosed(rules: Rules, find: RuleFinder, criteria: Criteria, space: SearchSpace) -> Rules:
-    """If there are no rules, let them say why when they are asked."""
-    if len(rules):
-        return rules
-    wanted = " with the items that were asked for" if criteria.names_items or criteria.rarest_item_below else ""
-    otherwise = f"no set of two or more items{wanted} was found with a count of at least {space.min_count:,}"
-    return dataclasses.replace(rules, diagnose=functools.partial(why_empty, find, criteria, otherwise))
-
-
-def _request(
-    itemsets: Itemsets, min_confidence: Number, threads: int | None, keywords: Mapping[str, Any]
-) -> tuple[RuleSource, Criteria]:
-    criteria, labels = Criteria.of(min_confidence, keywords), itemsets.known_labels()
-    if criteria.max_support is None:
-        criteria = criteria.but(max_support=itemsets.max_support)
-    criteria.thresholds(itemsets.n_rows)  # a bad one is reported before any work
-    template = criteria.template(itemsets.item_names(), itemsets.n_rows, itemsets.item_counts)
-    return RuleSource(itemsets, template.first(len(labels)), labels, thread_count(threads)), criteria
-
-
-def _blocks_of(source: RuleSource, criteria: Criteria) -> Iterator[Rules]:
+def blocks_of(source: RuleSource, criteria: Criteria) -> Iterator[Rules]:
     return RuleGenerator(source, criteria).blocks()
+
+
+def _widened(task: Level) -> Level:
+    """With codes of one width, so that the kernel is compiled once and not for each number of items."""
+    return task._replace(sets=task.sets.astype(np.int32, copy=False))
 
 
 def _n_splits(length: int, longest_consequent: int) -> int:

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from miners.rules.result import Rules
 
 
-class Sieve:
+class PostFilter:
     """`subsets` gives a lookup of all subsets of some rules' itemsets. It is called only if a test needs one."""
 
     def __init__(

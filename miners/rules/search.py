@@ -9,11 +9,14 @@ from miners.core.query import Data, Query, as_transactions, prepare
 from miners.core.rule_keywords import RuleKeywords, RuleKeywordsBesideMaxSupport, spells_out_criteria
 from miners.core.transactions import Transactions
 from miners.errors import InputError, TooLargeError
+from miners.rules.batches import RuleBatches
 from miners.rules.best import Best
 from miners.rules.constrained import ConstrainedSearch, longest_set
 from miners.rules.criteria import Criteria
+from miners.rules.emptiness import diagnosed
+from miners.rules.filtering import with_adjustment_last
 from miners.rules.forecast import SetLimits, TimeWatch
-from miners.rules.generate import RuleBatches, RuleGenerator, diagnosed, with_adjustment_last
+from miners.rules.generate import RuleGenerator
 from miners.rules.result import Rules
 from miners.rules.space import SearchSpace
 from miners.rules.template import Template

@@ -1,6 +1,8 @@
 """Rules as a stream, and the paths of the kernels that only long sets or constrained searches take."""
 
+import gc
 import itertools
+import weakref
 
 import pytest
 
@@ -92,3 +94,24 @@ def test_every_path_of_a_constrained_search(wanted, monkeypatch):
     rows = naive.random_baskets(5, 24, [0.8, 0.7, 0.6, 0.5, 0.4])
     expected = in_order([miners.mine(rows, min_count=2).rules(0).where(min_confidence=0.3, **wanted)])
     assert in_order([miners.find_rules(rows, min_count=2, min_confidence=0.3, **wanted)]) == expected != []
+
+
+@pytest.mark.parametrize("top", [None, 3])
+def test_a_portion_is_let_go_without_the_garbage_collector(top, monkeypatch):
+    indexes, build, n_alive = [], generate.build_lookup, []
+
+    def watched(table):
+        n_alive.append(sum(index() is not None for index in indexes))
+        lookup = build(table)
+        indexes.append(weakref.ref(lookup.slots))
+        return lookup
+
+    monkeypatch.setattr(generate, "build_lookup", watched)
+    gc.disable()
+    try:
+        with miners.configure(memory_budget="400kB"):
+            assert sum(map(len, miners.find_rule_batches(ROWS, min_count=2, min_confidence=1, top=top, by="jaccard")))
+    finally:
+        gc.enable()
+    assert len(indexes) > 10
+    assert max(n_alive) <= 1
