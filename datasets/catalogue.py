@@ -7,7 +7,7 @@ column gives items, the class and the zeros included, and rows with a missing va
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from miners.datasets.columns import Column, coded, even_bins, named_bins, plain
+from miners.datasets.columns import ColumnRecipe, coded, even_bins, named_bins, plain
 from miners.errors import InputError
 
 # By the first folder of an entry's path, which is also its path in a mirror and in the cache.
@@ -23,7 +23,7 @@ class Entry:
     path: str
     sha256: str
     credit: str
-    columns: Sequence[Column] = ()  # none for a file of baskets in FIMI's form
+    columns: Sequence[ColumnRecipe] = ()  # none for a file of baskets in FIMI's form
     archive: str | None = None  # the zip file under UCI_ARCHIVES that holds it too
 
     @property
@@ -137,16 +137,16 @@ CATALOGUE = {
         f"Ronny Kohavi and Barry Becker; {_UCI}",
         [
             named_bins("age", {0: "17-24", 25: "25-34", 35: "35-44", 45: "45-54", 55: "55-64", 65: "65+"}),
-            Column("workclass"),
-            Column("fnlwgt", None),  # the census's sampling weight, not a trait of the person
-            Column("education"),
-            Column("education-num", None),  # the column before, as a number
+            ColumnRecipe("workclass"),
+            ColumnRecipe("fnlwgt", None),  # the census's sampling weight, not a trait of the person
+            ColumnRecipe("education"),
+            ColumnRecipe("education-num", None),  # the column before, as a number
             *plain("marital-status occupation relationship race sex"),
             named_bins("capital-gain", {0: "none", 1: "1-4999", 5000: "5000+"}),
             named_bins("capital-loss", {0: "none", 1: "some"}),
             named_bins("hours-per-week", {0: "1-34", 35: "35-40", 41: "41-59", 60: "60+"}),
-            Column("native-country"),
-            Column("income", {"<=50K": "up-to-50K", ">50K": "over-50K"}.__getitem__),
+            ColumnRecipe("native-country"),
+            ColumnRecipe("income", {"<=50K": "up-to-50K", ">50K": "over-50K"}.__getitem__),
         ],
         archive="2/adult.zip",
     ),

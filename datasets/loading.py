@@ -10,7 +10,7 @@ import numpy as np
 from miners import datasets
 from miners.core.transactions import Transactions
 from miners.datasets.catalogue import CATALOGUE, find_entry
-from miners.datasets.columns import Column
+from miners.datasets.columns import ColumnRecipe
 from miners.datasets.quest.parameters import is_quest_name
 from miners.errors import InputError
 
@@ -48,7 +48,7 @@ def resolve(source: str | os.PathLike[str], seed: int = 0, **read_options: Any) 
     return datasets.read(source, **read_options)
 
 
-def _prepare_table(file: Path, columns: Sequence[Column]) -> Transactions:
+def _prepare_table(file: Path, columns: Sequence[ColumnRecipe]) -> Transactions:
     cells = np.strings.strip(np.loadtxt(file.read_text().strip().splitlines(), dtype=bytes, delimiter=","))
     complete = cells[(cells != b"?").all(axis=1)]
     code_of: dict[str, int] = {}

@@ -16,6 +16,7 @@ from miners.core.transactions import Transactions
 from miners.datasets.reading import streams
 from miners.datasets.reading.choosing import Source, read_best
 from miners.datasets.reading.delimited import DelimitedFile
+from miners.datasets.reading.first_lines import look_at
 from miners.datasets.reading.options import FORMATS, LAYOUTS, Reading, ReadOptions
 from miners.datasets.reading.orange import is_orange, open_orange
 from miners.datasets.reading.text import Text
@@ -84,7 +85,8 @@ def _read_stream(stream: IO[bytes], format: str | None, options: ReadOptions) ->
         from miners.datasets.reading.excel import sheet_as_csv
 
         text = Text(sheet_as_csv(stream, options.sheet), None, options.skip or 0)
-        return read_best(DelimitedFile(text, "csv", replace(options, separator=",")), replace(options, separator=None))
+        first = look_at(text, "csv", replace(options, separator=","))
+        return read_best(DelimitedFile(text, first, options), replace(options, separator=None))
     return read_best(_open_text(Text(stream, options.encoding, options.skip or 0), format, options), options)
 
 
@@ -93,8 +95,9 @@ def _open_text(text: Text, format: str | None, options: ReadOptions) -> Source:
         from miners.datasets.reading.arff import open_arff
 
         return open_arff(text)
-    if format == "orange" or (options.format is None and options.header is not False and is_orange(text)):
-        return open_orange(
-            text, keeps_all=any(each is not None for each in (options.columns, options.ignore, options.transaction))
-        )
-    return DelimitedFile(text, format, options)
+    first = look_at(text, format, options)
+    may_be_orange = options.format is None and options.header is not False and options.subheader is None
+    if format == "orange" or (may_be_orange and is_orange(text, first.dialects[0])):
+        chooses_columns = any(each is not None for each in (options.columns, options.ignore, options.transaction))
+        return open_orange(text, first.dialects[0], keeps_all=chooses_columns)
+    return DelimitedFile(text, first, options)

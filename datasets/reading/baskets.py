@@ -18,7 +18,7 @@ from miners.inputs.notes import Notes, listed
 from miners.runtime.arrays import Bools
 from miners.runtime.threads import spans
 
-_NO_ITEM = r"(?i)^(na|n/a|nan|none|null)$"
+_NO_ITEM = r"(?i)^(na|n/a|nan|none|null|-|\?|\\N)$"
 _GUARDED = r"^'('*[=+@-])"
 _CELLS_PER_STEP = 1 << 18
 

@@ -91,7 +91,16 @@ def _best_candidates(source: Source, given: ReadOptions) -> tuple[list[Candidate
         has_evidence = best.score >= _CLEAR_LEAD or len(given.possible_layouts()) == 1
         if not rivals and has_evidence and not best.is_guess:
             return [best], True
-    return [best, *(rivals or others[:1])][:_MOST_RIVALS], False
+    # Where nothing speaks for any reading, the right one may be in any layout.
+    return _of_each_layout_first([best, *(rivals or others[:1])], [] if has_evidence else others), False
+
+
+def _of_each_layout_first(rivals: list[Candidate], outsiders: list[Candidate]) -> list[Candidate]:
+    """As many as can be shown. Several ways in one layout must not crowd out another layout."""
+    layouts = {each.options["layout"]: each for each in reversed([*rivals, *outsiders]) if each.score >= 0}
+    leaders = [each for each in layouts.values() if each is not rivals[0]]
+    shown = [rivals[0], *leaders, *(each for each in rivals[1:] if each not in leaders)][:_MOST_RIVALS]
+    return sorted(shown, key=lambda candidate: -candidate.score)
 
 
 def _options_of(candidate: Candidate, given: ReadOptions) -> Keywords:
@@ -103,11 +112,11 @@ def _options_of(candidate: Candidate, given: ReadOptions) -> Keywords:
 
 
 def _telling_signs(rivals: list[Candidate]) -> str:
-    """For each rival, the strongest sign in its favour that sets it apart."""
+    """For each rival, what sets it apart: a doubt, which weighs nothing, or else the strongest sign in its favour."""
     shared = set.intersection(*(set(rival.signs) for rival in rivals)) if len(rivals) > 1 else set()
     own = [[sign for sign in rival.signs if sign not in shared and sign.weight >= 0] for rival in rivals]
-    texts = dict.fromkeys(max(signs).text for signs in own if signs)
-    return f": {'; '.join(texts)}" if texts else ""
+    texts = dict.fromkeys(max(signs, key=lambda sign: (not sign.weight, sign)).text for signs in own if signs)
+    return f": {'; '.join(texts) or 'its rows are too few or too alike to show a layout'}"
 
 
 def _question(source: Source, given: ReadOptions, rivals: list[Candidate], reason: str) -> InputError:

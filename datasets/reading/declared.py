@@ -12,8 +12,8 @@ from miners.datasets.reading.evidence.sample import Sample
 from miners.datasets.reading.layouts import read_grid
 from miners.datasets.reading.options import Reading, ReadOptions
 from miners.errors import InputError
-from miners.inputs.grid import Column, Grid, listed
-from miners.inputs.notes import Notes
+from miners.inputs.grid import Column, Grid
+from miners.inputs.notes import Notes, listed
 
 _SAMPLE_ROWS, _SAMPLE_CELLS = 2000, 10_000
 

@@ -12,7 +12,7 @@ from miners.datasets.reading.evidence.rows import row_candidates
 from miners.datasets.reading.evidence.sample import Sample
 from miners.datasets.reading.evidence.separators import COMMENT_MARKS
 from miners.datasets.reading.fimi import read_numbers
-from miners.datasets.reading.first_lines import look_at
+from miners.datasets.reading.first_lines import FirstLines
 from miners.datasets.reading.options import WORD_FOR_SEPARATOR, Reading, ReadOptions
 from miners.datasets.reading.splitting import Dialect
 from miners.datasets.reading.text import Text
@@ -29,8 +29,8 @@ _OPTIONS_ON_CELLS = {"transaction", "item", "columns", "ignore", "footer"}
 class DelimitedFile:
     """A `Source` of rows between separators. It keeps what it has split, as several readings may be tried."""
 
-    def __init__(self, text: Text, format: str | None, given: ReadOptions) -> None:
-        self._text, self._first = text, look_at(text, format, given)
+    def __init__(self, text: Text, first: FirstLines, given: ReadOptions) -> None:
+        self._text, self._first = text, first
         self._takes_any_item = given.layout is not None and self._first.format != "spmf"
         self._samples: dict[tuple[Dialect, bool], Sample] = {}
         self._cells: dict[Dialect, Cells] = {}
@@ -53,9 +53,10 @@ class DelimitedFile:
     def read(self, options: ReadOptions) -> Reading:
         dialect, notes = self._dialects(options)[0], Notes()
         separator, has_numbers = chr(dialect.separator), self._first.has_numbers(dialect)
+        sample = self._sample(dialect, options, is_close_look=False)
         if self._first.n_comments:
             notes.add(f"skipped {counted(self._first.n_comments, 'comment')}", is_surprise=False)
-        if separator == " " and not has_numbers:
+        if separator == " " and not has_numbers and max(map(len, sample.rows), default=0) > 1:
             notes.add("split at spaces", is_surprise=False)
         if has_numbers and self._is_all_items(options) and (rows := read_numbers(self._text)):
             return Reading(Transactions.unchecked(*rows), "baskets", notes, separator=separator)
@@ -65,7 +66,7 @@ class DelimitedFile:
 
         if dialect not in self._cells:
             self._cells = {dialect: read_cells(self._text, dialect)}
-        cells, sample = self._cells[dialect], self._sample(dialect, options, is_close_look=False)
+        cells = self._cells[dialect]
         reading = read_rows(SplitFile(cells, sample, has_numbers, self._takes_any_item), options, notes)
         return replace(reading, separator=separator if len(cells.codes) > len(cells) else None)
 

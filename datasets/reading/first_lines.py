@@ -12,7 +12,7 @@ from miners.errors import InputError
 
 _BYTES, _FEWEST_LINES, _MOST_LINES = 1 << 13, 30, 100
 _EXCELS_HINT = re.compile(r'"?sep=([ -~\t])"?')
-_COMMENT = re.compile(r"#( [^\t;,|]*)?[\t;,|]*")  # "#1 seller" is an item, and "# of items,tea" a header
+_COMMENT = re.compile(r"#+(\s.*|[;,|]*)")  # "#1 seller" is an item
 _JSON_OBJECT = re.compile(r'\[?\s*\{\s*"[^"]*"\s*:')
 _IBM_LINE = re.compile(r"( [ \d]{9}\d|[ \d]{9}\d)( [ \d]{9}\d){2}\s*")
 _SPMF_MARKS = ("@CONVERTED_FROM", "@ITEM=")
@@ -33,7 +33,7 @@ def look_at(text: Text, format: str | None, options: ReadOptions) -> FirstLines:
     """Moves `text` on past Excel's hint and the comments at the top."""
     hint = _EXCELS_HINT.fullmatch(_lines(text)[0])
     text.skip(bool(hint))
-    n_comments = len(list(itertools.takewhile(_COMMENT.fullmatch, lines := _lines(text))))
+    n_comments = _count_comments(lines := _lines(text))
     if options.skip is not None or not any(lines[n_comments:]):
         n_comments = 0
     text.skip(n_comments)
@@ -50,6 +50,16 @@ def look_at(text: Text, format: str | None, options: ReadOptions) -> FirstLines:
 
 def _lines(text: Text) -> list[str]:
     return text.first_lines(_BYTES, _FEWEST_LINES).decode().split("\n")
+
+
+def _count_comments(lines: list[str]) -> int:
+    """The last is a row if it is parted into cells, as the header "# of items,tea" is. Prose has spaced commas."""
+    comments = list(itertools.takewhile(_COMMENT.fullmatch, lines))
+    if not comments or len(comments) == len(lines):
+        return len(comments)
+    last, below = comments[-1].rstrip("\t;,|"), lines[len(comments)]
+    fits_row_below = last.count(", ") == below.count(", ") > 0
+    return len(comments) - bool(below and (re.search(r"[\t;,|]\S", last) or fits_row_below))
 
 
 def _own_format(lines: list[str]) -> str | None:

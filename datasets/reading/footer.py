@@ -69,12 +69,17 @@ def baskets_above_footer(rows: Cells, notes: Notes, may_ask: bool) -> Cells:
         marked = [
             row for row in range(start, proved) if is_like_footer(rows.row_texts(row)) or _is_set_apart(rows, row)
         ]
-        is_telling = marked and (_is_set_apart(rows, marked[0]) or len(rows.row_texts(marked[0])[0].split()) != 2)
-        if is_telling and is_rare and may_ask:
+        if marked and is_rare and may_ask and (_is_set_apart(rows, marked[0]) or not _may_be_item(rows, marked[0])):
             return _without_footer(rows, marked[0], proved, notes)
-        if is_rare or start < _FEWEST_TELLING_ROWS:
-            notes.add(f"{_described(rows, start)} may be a footer: if so, add --footer {len(rows) - start}")
+        if marked and (is_rare or (start < _FEWEST_TELLING_ROWS and n_isolated <= 1)):
+            notes.add(f"{_described(rows, marked[0])} may be a footer: if so, add --footer {len(rows) - marked[0]}")
     return _without_footer(rows, proved, proved, notes)
+
+
+def _may_be_item(rows: Cells, row: int) -> bool:
+    """Whether a row is one cell of a word or two."""
+    texts = list(filter(None, rows.row_texts(row)))
+    return len(texts) == 1 and len(texts[0].split()) <= 2
 
 
 def _first_of_last_rows(n_rows: int, is_so: Callable[[int], bool], least: int = 1) -> int:

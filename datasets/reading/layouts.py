@@ -1,5 +1,8 @@
 """From named columns to transactions, in each layout."""
 
+import json
+import re
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -22,6 +25,7 @@ from miners.runtime.arrays import Int32s
 from miners.runtime.arrow import numpy_view, wrap
 
 _PROBED_LISTS = 1000
+_JSON_ESCAPES = re.compile(r"(?<!\\)(\\u[0-9a-fA-F]{4})+")
 
 
 def read_grid(grid: Grid, options: ReadOptions, notes: Notes) -> Reading:
@@ -51,6 +55,8 @@ def _encode_lists(column: Column, separator: str | None) -> Encoded:
     style = list_style(cells[:_PROBED_LISTS]) or list_style(cells) or ListStyle(",", False)
     if separator is not None:
         style = style._replace(separator="\0" if separator == NO_LISTS else separator)
+    if style.has_brackets:
+        cells = [_JSON_ESCAPES.sub(_unescaped, text) if "\\u" in text else text for text in cells]
     texts = to_arrow([*cells, ""])  # the last stands for an empty cell
     if style.has_brackets:
         texts = pc.replace_substring_regex(texts, LIST_BRACKETS, r"\1\2\3\4")
@@ -67,6 +73,10 @@ def _encode_lists(column: Column, separator: str | None) -> Encoded:
     )
 
 
+def _unescaped(escapes: re.Match[str]) -> str:
+    return str(json.loads(f'"{escapes[0]}"'))
+
+
 def _encode_onehot(grid: Grid, options: ReadOptions) -> Conversion:
     if options.missing == "item":
         raise InputError("in a one-hot file, --missing is absent or drop")
@@ -75,20 +85,22 @@ def _encode_onehot(grid: Grid, options: ReadOptions) -> Conversion:
     grid.require_distinct_names()
     rows_of_item, is_complete = [np.zeros(0, np.int32)], np.ones(grid.n_rows, bool)
     unflagged: list[Column] = []
-    first_gap = ""
+    first_gap, has_false, n_with_gaps = "", False, 0
     for column in grid.columns():
         flags = _flags_of(column, bool(options.amounts))
         if flags is None:
             unflagged.append(column)
             continue
-        cells = recode(column.codes, flags)
+        cells, has_false = recode(column.codes, flags), has_false or 0 in flags
         rows_of_item.append(np.flatnonzero(cells > 0).astype(np.int32))
         if cells.min(initial=0) == MISSING:
             first_gap = first_gap or f"{grid.place(int(cells.argmin()))}: column {column.name!r} has no value"
             is_complete &= cells != MISSING
+            n_with_gaps += 1
     if unflagged:
         raise _question_on_unflagged(grid, unflagged, bool(options.amounts))
-    if first_gap and options.missing is None and not options.amounts:
+    marks_only_presence = not has_false and 2 * n_with_gaps > len(grid.names)  # so that an empty cell says false
+    if first_gap and not marks_only_presence and options.missing is None and not options.amounts:
         choices = [Choice({"missing": "absent"}, "with an empty cell as false")]
         raise AmbiguousError(
             first_gap, choices + [Choice({"missing": "drop"}, "without such rows")] * bool(is_complete.any())

@@ -1,5 +1,6 @@
-"""Orange's .tab: three header lines give each column's name, type and role."""
+"""Orange's .tab and CSV: three header lines give each column's name, type and role."""
 
+import csv
 import re
 from typing import TYPE_CHECKING
 
@@ -12,32 +13,42 @@ if TYPE_CHECKING:
 
 _TYPE = re.compile(r"[cdst]|continuous|discrete|string|text|time|basket")
 _ROLE = re.compile(r"(([cmiw]|class|meta|ignore|weight|\S+=\S+)( |$))*")
+_WORDS = {"continuous", "discrete", "string", "class", "meta"}
 _NO_ITEMS = {"m", "i", "w", "meta", "ignore", "weight"}
 
 
-def is_orange(text: Text) -> bool:
+def is_orange(text: Text, dialect: Dialect) -> bool:
     """A type may also be empty, or list a column's values between spaces."""
-    lines = text.first_lines(0, 3).decode().split("\n")
-    if len(lines) < 4 or "\t" not in lines[0]:
+    names, types, roles = _header(text, dialect)
+    # Baskets of single letters may look alike, so only between tabs are Orange's abbreviations enough.
+    is_spelled_out = any(word in _WORDS for word in [*types, *roles])
+    has_records = text.first_lines(0, 4).count(b"\n") > 3
+    if len(names) < 2 or not has_records or not (is_spelled_out or dialect.separator == ord("\t")):
         return False
-    types, roles = ([cell.strip() for cell in line.split("\t")] for line in lines[1:3])
     are_types = any(map(_TYPE.fullmatch, types)) and all(
         _TYPE.fullmatch(kind) or " " in kind or not kind for kind in types
     )
-    return are_types and all(map(_ROLE.fullmatch, roles)) and (not all(roles) or any(len(role) > 1 for role in roles))
+    return are_types and all(map(_ROLE.fullmatch, roles)) and (is_spelled_out or not all(roles) or not roles)
 
 
-def open_orange(text: Text, keeps_all: bool) -> "DeclaredFile":
+def _header(text: Text, dialect: Dialect) -> list[list[str]]:
+    lines = [*text.first_lines(0, 3).decode().split("\n"), "", ""][:3]
+    rows = (next(csv.reader([line[: csv.field_size_limit()]], delimiter=chr(dialect.separator))) for line in lines)
+    return [[cell.strip() for cell in row] for row in rows]
+
+
+def open_orange(text: Text, dialect: Dialect, keeps_all: bool) -> "DeclaredFile":
     """Columns that Orange would not learn from are left out, unless `keeps_all`."""
     from miners.datasets.reading.cells import read_cells
     from miners.datasets.reading.declared import DeclaredFile
 
-    lines = [*text.first_lines(0, 3).decode().split("\n"), "", ""]
-    names = [cell.strip() for cell in lines[0].rstrip().split("\t")]
-    types, roles = ([cell.strip() for cell in line.split("\t")] + [""] * len(names) for line in lines[1:3])
+    names, types, roles = _header(text, dialect)
+    while names and not names[-1]:
+        names.pop()
+    types, roles = types + [""] * len(names), roles + [""] * len(names)
     text.skip(3)
     is_nominal = [kind not in ("", "c", "continuous", "t", "time") for kind in types]
-    file = DeclaredFile.of_cells(read_cells(text, Dialect(ord("\t"), False)), names, is_nominal)
+    file = DeclaredFile.of_cells(read_cells(text, dialect), names, is_nominal)
     kept = [at for at in range(len(names)) if keeps_all or _NO_ITEMS.isdisjoint(roles[at].split())]
     if len(kept) < len(names):
         file.grid, file.first_rows = file.grid.at(kept), file.first_rows.at(kept)

@@ -11,24 +11,27 @@ _TRUE = ["1", "1.0", "1,0", "1.00", "1,00", "true", "wahr", "vrai", "verdadero",
 _FALSE = ["0", "0.0", "0,0", "0.00", "0,00", "false", "falsch", "faux", "falso", "onwaar"]
 PLAIN_FLAGS = dict.fromkeys(_TRUE, True) | dict.fromkeys(_FALSE, False)
 # These may as well be a table's categories.
-FLAGS = PLAIN_FLAGS | {"no": False, "yes": True, "n": False, "y": True, "f": False, "t": True, "x": True}
+FLAGS = (
+    PLAIN_FLAGS | {"no": False, "yes": True, "n": False, "y": True, "f": False, "t": True} | dict.fromkeys("x✓✔", True)
+)
 
 NUMBER = re.compile(r"[-+]?[$€£]?\s?(\d+|\d{1,3}([., ']\d{3})+)?([.,]\d+|(?<=\d))([eE][-+]?\d+)?\s?[$€£%]?")
+PRICE = re.compile(r"([^\d\s]{1,3} |[^\w\s])\d[\d.,']*[.,]\d\d|\d[\d.,']*[.,]\d\d ?[^\d\s]{1,3}")  # in any currency
 DATE_OR_TIME = re.compile(r"\d{1,4}[-/.]\w{1,3}[-/.]\d{1,4}([ T].*)?|\d\d?:\d\d(:\d\d)?")
 
 # The patterns below are also run by Arrow, whose RE2 cannot look ahead or behind.
-# As in `T1: tea` and `1. tea`.
-ID_BEFORE_ITEM = (
-    r"^(?P<id>[^:]*[^:\d]|[A-Za-z#]*[ _-]?\d+)\s*:\s*(?P<item>.*)$",
-    r"^(?P<id>[A-Za-z#]*\d+)[.)]?(?:\s+(?:- )?|$)(?P<item>\D.*|)$",
+_NUMBERED_ID = r"[^:\d]*\d+(?:[-/_.]\d+)*"
+ID_AND_COLON = rf"^(?P<id>[^:]*[^:\d]|{_NUMBERED_ID})\s*:\s*(?P<item>.*)$"  # `T1: tea`, `Ann: tea`, but not 10:30
+ID_AND_GAP = (
+    rf"^(?P<id>{_NUMBERED_ID})(?:\s*(?:[-=]>|[)=→]|- |-$)\s*|\.?(?:\s+|$))(?P<item>.*)$"  # `1. tea`, `T1 -> tea`
 )
-# What Python, NumPy, R, JSON and SQL print around a list.
+# What Python, NumPy, R, Spark, JSON and SQL print around a list.
 LIST_BRACKETS = (
     r"(?s)^(?:(?:frozenset|set|array|list)\([\[{](.*?)[\]}](?:,\s*dtype=[^)]*)?\)"
-    r"|\[(.*)\]|\{(.*)\}|(?:c|set|frozenset|list)?\((.*)\)|character\(0\))$"
+    r"|\[(.*)\]|\{(.*)\}|(?:c|set|frozenset|list|WrappedArray|ArraySeq)?\((.*)\)|character\(0\))$"
 )
 _QUOTED = r"""(?:np\.str_\(|u)?(?:'((?:\\.|[^'\\])*)'|"((?:\\.|[^"\\])*)")\)?"""
-_LIST_MARKS = "|;,"
+_LIST_MARKS = "|;,\n"
 
 
 class ListStyle(NamedTuple):
@@ -52,7 +55,8 @@ def list_style(texts: Sequence[str]) -> ListStyle | None:
     has_brackets = 2 * n_bracketed > len(texts)  # R prints a list of one as its item
     bare = [re.sub(_QUOTED, "q", _inside_brackets(text)) for text in texts] if has_brackets else texts
     joined = "".join(bare)
-    if marks := [mark for mark in _LIST_MARKS if mark in joined]:
+    # NumPy breaks the lines of a long array.
+    if marks := [mark for mark in _LIST_MARKS if mark in joined and not (has_brackets and mark == "\n")]:
         reach = {mark: sum(mark in text for text in bare) for mark in marks}
         return ListStyle(next(mark for mark in marks if 2 * reach[mark] >= max(reach.values())), has_brackets)
     is_spaced = " " in joined and all(re.fullmatch(r"[q\d\s.]*" if has_brackets else r"[\d ]*", text) for text in bare)

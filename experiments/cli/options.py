@@ -82,9 +82,6 @@ class FileOptions(OptionGroup):
     amounts: Annotated[bool | None, _file("One-hot layout: take an amount above 0 as present.", "--amounts")] = None
 
 
-Reading = FileOptions
-
-
 @dataclasses.dataclass
 class Limits(OptionGroup):
     """Takes effect for the rest of the command by being made."""

@@ -10,15 +10,19 @@ import numpy as np
 
 from miners.errors import InputError
 from miners.inputs import objects
+from miners.inputs.codes import MISSING, recode
 from miners.inputs.encoded import Encoded
-from miners.inputs.grid import is_arrow_table
+from miners.inputs.grid import is_arrow_table, is_collection
 from miners.labels import Labels
 
 _NOT_A_COLLECTION = (str, bytes, Mapping)  # iterable, but iterating would misread them
+_MOST_FLAG_LABELS = 8  # two, and the spellings of a gap
 
 
 def as_sequence(baskets: Any) -> Any:
     """The baskets as a list or an Arrow array, either of which has a length."""
+    if hasattr(baskets, "collect"):
+        raise InputError(f"a {type(baskets).__name__} holds no rows yet: give the result of its collect()")
     if is_arrow_table(baskets):
         baskets = baskets.to_pandas()
     if _is_arrow(baskets) or type(baskets) is list:
@@ -48,6 +52,7 @@ def encode_baskets(baskets: Any) -> Encoded:
 
 def encode_transactions(baskets: Any) -> Encoded:
     """As `encode_baskets`, but refuse two other shapes that are lists of lists too."""
+    is_frame = is_arrow_table(baskets) or (hasattr(baskets, "iloc") and baskets.ndim == 2)
     baskets = as_sequence(baskets)
     if isinstance(baskets, list) and len(baskets) > 1 and all(map(_is_id_and_basket, baskets)):
         raise InputError(
@@ -60,23 +65,41 @@ def encode_transactions(baskets: Any) -> Encoded:
             "the rows hold only 0 and 1, or true and false, so they may be one-hot: if so, give numpy.array(rows) or "
             "use Transactions.from_onehot; if they are baskets, give each as a set"
         )
-    return encoded
+    return _as_in_a_file(encoded) if is_frame else encoded
+
+
+def _as_in_a_file(rows: Encoded) -> Encoded:
+    """Spaces around a frame's texts are dropped, and whole numbers that a gap has made floats are integers again."""
+    if isinstance(rows.labels, range):
+        return rows
+    labels: list[Any] = [label.strip() if isinstance(label, str) else label for label in rows.labels]
+    items = [labels[code] for code in np.flatnonzero(np.bincount(rows.codes + 1)[1:])]
+    if all(isinstance(item, int) or (isinstance(item, float) and item.is_integer()) for item in items):
+        labels = [int(label) if isinstance(label, float) and label.is_integer() else label for label in labels]
+    code_of: dict[Hashable, int] = {}
+    codes = [
+        MISSING if isinstance(label, str) and not label else code_of.setdefault(label, len(code_of)) for label in labels
+    ]
+    return Encoded(rows.offsets, recode(rows.codes, np.array(codes, np.int32)), list(code_of))
 
 
 def _is_id_and_basket(row: object) -> bool:
-    collections = (list, tuple, set, frozenset, np.ndarray)
-    is_pair = isinstance(row, list | tuple) and len(row) == 2
-    return is_pair and isinstance(row[1], collections) and not isinstance(row[0], collections)  # type: ignore[index]
+    return isinstance(row, list | tuple) and len(row) == 2 and is_collection(row[1]) and not is_collection(row[0])
 
 
 def _is_like_flags(encoded: Encoded) -> bool:
-    """Whether several rows of one length hold true and false alone, or hold 0 and 1 alone and repeat them."""
-    if len(encoded.labels) != 2 or set(encoded.labels) != {0, 1} or len(encoded.offsets) < 3:
+    """Whether several rows of one length hold true and false alone, or 0 and 1 alone and not just as one pair."""
+    if len(encoded.labels) > _MOST_FLAG_LABELS or len(encoded.offsets) < 3:
         return False
     lengths, codes = np.diff(encoded.offsets), encoded.codes
-    if lengths.min() < lengths.max() or lengths[0] < 2 or codes.min() == codes.max():
+    if lengths.min() < lengths.max() or lengths[0] < 2:
         return False
-    return bool(isinstance(encoded.labels[0], bool | np.bool_) or lengths[0] > 2 or (codes[::2] == codes[1::2]).any())
+    texts = {str(encoded.labels[code]).casefold().removesuffix(".0") for code in np.unique(codes[codes >= 0])}
+    if texts != {"0", "1"}:
+        return bool(texts) and texts <= {"true", "false"}
+    rows = codes.reshape(len(lengths), -1)
+    is_one_pair = rows.shape[1] == 2 and (rows == rows[0]).all()
+    return bool(not is_one_pair and (rows >= 0).sum(axis=1).mean() >= 2)
 
 
 def _is_arrow(baskets: object) -> bool:

@@ -22,6 +22,7 @@ _DECIMAL_COMMA = re.compile(r"-?(0,\d+|\d+,(\d{1,2}|\d{4,}))")  # 1,234 alone co
 _BELOW_A_MILLION = re.compile(r"-?(0|[1-9]\d{0,2}(\.\d{3})?)")
 _LEADING_ZERO = re.compile(r"^0\d", re.MULTILINE)
 _PROBED_VALUES = 20
+_MOST_DECIMALS_OF_CODES = 4
 
 
 def numbers_in(column: Column) -> tuple[Floats, list[int]] | None:
@@ -70,9 +71,10 @@ def is_spelled_like_codes(column: Column) -> bool:
         return False
     texts = [text for text in map(str, column.values) if text.casefold() not in NO_VALUE]
     decimals = {text.partition(".")[2] for text in texts if text != "0"}
+    may_be_codes = max(map(len, decimals), default=0) <= _MOST_DECIMALS_OF_CODES and "-" not in "".join(texts)
     is_as_python_prints = "" not in decimals and not any(part.endswith("0") for part in decimals - {"0"})
     pads_some = any(part.endswith("0") for part in decimals) and len(set(map(len, decimals))) > 1
-    return bool(_LEADING_ZERO.search("\n".join(texts))) or (pads_some and not is_as_python_prints)
+    return bool(_LEADING_ZERO.search("\n".join(texts))) or (may_be_codes and pads_some and not is_as_python_prints)
 
 
 def edges_of(column: Column, numbers: Floats, how: Cut) -> Floats:

@@ -11,12 +11,12 @@ from numpy.typing import NDArray
 from miners.errors import InputError
 from miners.inputs.codes import MISSING, recode
 from miners.inputs.encoded import IdColumns
-from miners.inputs.notes import listed as listed
+from miners.inputs.notes import listed
 from miners.runtime.arrays import Ints
 
 Names = Hashable | list[Hashable]  # one column or several; a tuple is one name, as in pandas
 # How a missing number or key is written. As items and categories these texts stand for themselves.
-NO_VALUE = frozenset(["", "-", "?", "na", "n/a", "#n/a", "nan", "null", "none"])
+NO_VALUE = frozenset(["", "-", "?", "na", "n/a", "#n/a", "nan", "null", "none", "\\n"])
 
 
 @dataclass
@@ -125,6 +125,11 @@ def is_arrow_table(data: object) -> bool:
     """Whether this is a table of Arrow's or Polars'."""
     kind = type(data)
     return kind.__module__.startswith(("pyarrow", "polars")) and kind.__name__ in ("Table", "RecordBatch", "DataFrame")
+
+
+def is_collection(value: object) -> bool:
+    """Whether this is a basket rather than one value."""
+    return isinstance(value, list | tuple | set | frozenset) or getattr(value, "ndim", 0) > 0
 
 
 def index_of(data: Any) -> IdColumns:

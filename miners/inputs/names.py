@@ -6,7 +6,9 @@ from collections.abc import Hashable
 
 _NUMBER = "(id|no|nr|num|number|key)"
 
-TRANSACTION = re.compile(f"tid|(transaction|trans|txn|tx|basket|order|invoice|receipt|bill|cart|session)s?{_NUMBER}?")
+TRANSACTION = re.compile(
+    f"tid|(sales?|purchase)?(transaction|trans|txn|tx|basket|order|invoice|receipt|bill|cart|session)s?{_NUMBER}?"
+)
 ITEM = re.compile(f"(item|product|article|sku|stock)s?({_NUMBER}|name|code|description)?|description")
 PERSON = re.compile(
     f"(customer|cust|client|member|user|shopper|household|patient|subject|student|respondent)({_NUMBER}|name)?|name"

@@ -10,7 +10,7 @@ from miners.inputs import bit_matrix
 from miners.inputs.canonical import Canonical, canonical, rank_items
 from miners.inputs.checks import distinct_labels
 from miners.inputs.encoded import Encoded
-from miners.inputs.grid import is_arrow_table
+from miners.inputs.grid import is_arrow_table, is_collection
 from miners.labels import Labels
 from miners.runtime.arrays import Bools, Ints, Words
 from miners.runtime.threads import run_tasks, spans
@@ -80,8 +80,14 @@ def _as_bools(cells: Any, names: Labels) -> Bools:
     if cells.dtype.kind not in _NUMERIC_KINDS:
         import pandas as pd
 
+        for name, value in zip(names, cells[0] if len(cells) else (), strict=False):
+            if is_collection(value):
+                raise InputError(f"column {name!r} holds lists: if they are the baskets, give that column alone")
         cells = np.where(pd.isna(cells), None, cells.astype(object))  # pd.NA cannot be compared
-    present: Bools = cells == 1
+    try:
+        present: Bools = cells == 1
+    except ValueError:
+        raise InputError("one-hot cells must be single values, not arrays") from None
     if np.count_nonzero(present) + np.count_nonzero(cells == 0) < cells.size:
         column, row = np.argwhere((~present & (cells != 0)).T)[0]
         raise _bad_cell(names[column], row, cells[row, column])
@@ -96,7 +102,8 @@ def _bad_cell(name: Hashable, row: int, value: Any) -> InputError:
         )
     return InputError(
         f"one-hot column {name!r} holds '{value}' in row {row}, not 0, 1, true or false: "
-        "use `data > 0` for quantities, Transactions.from_table for categories, or from_long for one item a row"
+        "use `data > 0` for quantities, set_index for IDs, Transactions.from_table for categories, "
+        "or from_long for one item a row"
     )
 
 

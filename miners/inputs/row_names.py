@@ -8,7 +8,7 @@ from miners.inputs.grid import Column, Grid, Names, as_list
 from miners.inputs.names import UNNAMED, is_named, names_an_id
 from miners.inputs.notes import Notes, listed
 
-_FEWEST_NAMES, _FEWEST_RUNNING_NUMBERS = 10, 20
+_FEWEST_NAMES, _FEWEST_RUNNING_NUMBERS, _FEWEST_ROW_NUMBERS = 10, 20, 5
 
 
 class RowNames:
@@ -42,5 +42,6 @@ def names_rows(column: Column, is_first: bool) -> bool:
     if names_an_id(column.name):
         return True
     if column.values.dtype.kind in "iu":
-        return is_first and n_rows >= _FEWEST_RUNNING_NUMBERS and bool((np.diff(column.cells()) == 1).all())
+        fewest = _FEWEST_ROW_NUMBERS if column.values[0] == 1 else _FEWEST_RUNNING_NUMBERS
+        return is_first and n_rows >= fewest and bool((np.diff(column.cells()) == 1).all())
     return n_rows >= _FEWEST_NAMES and numbers_in(column) is None

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-GOODS = ["tea", "jam", "egg", "rye bread", "whole milk", "butter", "coffee", "sugar", "rice", "beer", "fig", "oat milk"]
+GOODS = ["tea", "jam", "egg", "rye bread", "whole milk", "butter", "coffee", "sugar", "rice", "beer", "7up", "crème"]
 NAMES = ["Ann", "Bo", "Cy", "Dee", "Eli", "Fay", "Gus", "Hal"]
 AS_R_WRITES = {"sep": " ", "index_label": False, "quoting": csv.QUOTE_NONNUMERIC}
 
@@ -25,6 +25,8 @@ LIST_SPELLINGS = {
     "commas": ", ".join,
     "semicolons": ";".join,
     "pipes": " | ".join,
+    "line breaks": "\n".join,
+    "Spark": lambda items: f"WrappedArray({', '.join(items)})",
 }
 
 
@@ -80,6 +82,13 @@ def _basket_forms(baskets, chance):
     yield form("ID and space.txt", "T{n}00 {commas}")
     yield form("ID and words.txt", "T{n} {spaces}", words)
     yield form("ID and numbers.txt", "T{n} {spaces}", numbers, may_ask=True)
+    for name, mark in ("point", ". "), ("bracket", ") "), ("arrow", " -> "), ("dash", " - "), ("equals", " = "):
+        yield form(f"number and {name}.txt", "{n}" + mark + "{commas}")
+    yield form("name and colon.txt", "{name}: {commas}")
+    yield form("headed ID and colon.txt", "T{n}: {commas}", header="TID: Items\n")
+    yield form("items bought.csv", "{n},{commas}", header="Transaction ID,Items Bought\n")
+    yield form("trailing ID.csv", "{commas},T{n}")
+    yield form("comments.txt", "{spaces}", words, "# Test data\n# A basket a line, items between spaces\n\n")
     yield form("ID and tab.txt", "{n}\t{commas}")
     yield form("ID and semicolon.csv", "{n};{commas}")
     yield form("ID and braces.txt", "T{n}: {{{commas}}}")
@@ -91,7 +100,12 @@ def _basket_forms(baskets, chance):
     yield form("leading name.csv", "{name},{commas}", may_ask=True)
     yield form("leading date.csv", "{day},{commas}")
     yield form("leading ID and date.csv", "{n},{day},{commas}")
-    yield form("leading size.csv", "{size},{commas}", may_ask=True)
+    yield form("leading size.csv", "{size},{commas}")
+    yield form("ID and size.dat", "{n} {size} {spaces}", numbers, may_ask=True)
+    yield form("trailing postcode.csv", "{commas}", [[*basket, f"1120{chance.randrange(9)}"] for basket in baskets])
+    yield form("price in euros.csv", "{commas},{price} EUR")
+    prices = (f"{chance.uniform(1, 30):.2f} €".replace(".", ",") for _ in baskets)
+    yield Form("decimal commas.csv", _lines(";".join([*basket, next(prices)]) for basket in baskets), baskets)
     yield form("trailing price.csv", "{commas},{price}")
     yield form("ID and price.csv", "{n},{commas},${price}")
     yield form("padded and price.csv", "{padded},{price}", may_ask=True)
@@ -100,6 +114,11 @@ def _basket_forms(baskets, chance):
     yield form("slots and customer.csv", "{name},{day},{padded}", header=f"Customer,Date,{slots}", may_ask=True)
     yield form("slots and size.csv", "{size},{padded}", header=f"Item(s),{slots}")
     yield form("named slots.csv", "{padded}", header="first,second,third,fourth,fifth\n", may_ask=True)
+    yield form("lettered slots.csv", "{padded}", header="Item A,Item B,Item C,Item D,Item E\n")
+    yield form("slots from one.csv", "{padded}", numbers, "1,2,3,4,5\n", may_ask=True)
+    for mark in "-", "?", "\\N":
+        rows = (",".join([*basket, *[mark] * 4][:5]) for basket in baskets)
+        yield Form(f"padded with {ord(mark[0])}.csv", slots + _lines(rows), baskets)
     for kind, rows in ("words", baskets), ("numbers", numbers):
         frame = pd.DataFrame([[*basket, *[None] * 4][:5] for basket in rows]).dropna(axis=1, how="all")
         yield Form(f"pandas' {kind}.csv", frame.to_csv(), rows)
@@ -117,6 +136,10 @@ def _list_forms(baskets, chance):
     for name, mark in ("spaces", " "), ("commas", ","):
         cells = pd.Series([mark.join(map(str, basket)) for basket in numbers], name="products")
         yield Form(f"numbers and {name}.csv", cells.to_csv(index_label="order_id"), numbers)
+    for name, mark in ("slashes", "/"), ("pluses", " + "):
+        cells = pd.Series(map(mark.join, baskets), name="items")
+        yield Form(f"{name}.csv", cells.to_csv(index_label="order_id"), baskets, may_ask=True)
+    yield Form("order and basket.csv", pd.Series(numbers, name="basket").to_csv(index_label="order"), numbers)
     yield Form("a series.csv", pd.Series(baskets).to_csv(), baskets)
     yield Form("printed.txt", _lines(baskets), baskets)
     sales = [(10**9 + row, _day(row), chance.choice(NAMES), basket, "Cash") for row, basket in enumerate(baskets)]
@@ -168,8 +191,8 @@ def _onehot_forms(baskets, chance):
     yield Form("crosstab.csv", pd.crosstab(invoices.key, invoices.item).to_csv(), baskets)
     yield Form("margins.csv", pd.crosstab(invoices.key, invoices.item, margins=True).iloc[:, :-1].to_csv(), baskets)
     yield Form("sums.csv", ones.to_csv() + "," + ",".join(map(str, ones.sum())) + "\n", baskets)
-    for yes, no in ("t", "?"), ("x", ""), ("Yes", "No"):
-        yield Form(f"{yes} marks.csv", ones.map([no, yes].__getitem__).to_csv(index=False), baskets, may_ask=True)
+    for yes, no in ("t", "?"), ("x", ""), ("✓", ""), ("1", ""), ("Yes", "No"):
+        yield Form(f"{yes} marks.csv", ones.map([no, yes].__getitem__).to_csv(index=False), baskets, no == "No")
     yield Form("names as marks.csv", (ones * GOODS).to_csv(index=False), baskets, may_ask=True)
     yield Form("with shop.csv", ones.assign(shop=chance.choices(NAMES, k=len(ones))).to_csv(), baskets, may_ask=True)
     yield Form("with size.csv", ones.assign(Total=ones.sum(axis=1)).to_csv(index=False), baskets, may_ask=True)
@@ -200,5 +223,8 @@ def _table_forms(baskets, chance):
     yield form("answers.csv", table(**{f"Q{number}": answers for number in range(1, 7)}))
     yield form("scores.csv", table(**{f"Q{number}": range(1, 6) for number in range(1, 5)}))
     yield form("flights.csv", table(origin=NAMES, to=NAMES, carrier=["AA", "BA"], late=["yes", "no"]), may_ask=True)
+    for name, mark in ("Orange.tab", "\t"), ("Orange.csv", ","):
+        orange = form(name, people, sep=mark)
+        yield orange._replace(text=orange.text.replace("\n", "\nd,d,d,d\n,,,class\n".replace(",", mark), 1))
     survey = form("survey.csv", people, may_ask=True)
     yield survey._replace(text=survey.text.replace("\n", "\nYour sex?,Your town?,Do you smoke?,Your job?\n", 1))

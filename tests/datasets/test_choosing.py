@@ -1,5 +1,6 @@
 """Files as users bring them: each is read rightly, or the advice that comes with its refusal works."""
 
+import random
 import re
 import shlex
 import subprocess
@@ -194,6 +195,34 @@ def test_numbers_that_are_spelled_like_codes_are_asked_about(saved, codes):
     assert "column 'dx' may be measures or codes" in question(path).reason
     for bins in False, "none", ["none"], ["dx=none"], {"dx": False}, 4:
         assert counts(read_described(path, bins=bins).data)[f"dx={codes[0]}"] == 2
+
+
+def test_a_table_of_measures_is_no_list_of_baskets(saved):
+    rows_of_measures = (f"{4 + row % 17 / 10:.1f},{row % 50 / 10:.1f},{row % 13 / 10:.1f}\n" for row in range(150))
+    reading = read_described(saved("length,width,depth\n" + "".join(rows_of_measures)))
+    assert (reading.layout, len(reading.data), reading.data.n_items) == ("table", 150, 12)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_small_files_of_plain_baskets_lose_no_cell(saved, seed):
+    """By chance, a few rows often look as if they had a title or IDs. That may earn a question, and nothing more."""
+    chance, n_asked = random.Random(seed), 0
+    for _ in range(50):
+        spelling, size = (
+            chance.choice(["item {}", "I{}", "{}", "SKU-{}", "size:{}", "{}.5"]),
+            chance.choice([5, 20, 500]),
+        )
+        stock = [spelling.format(100 + 7 * number) for number in range(size)]
+        baskets = [
+            chance.sample(stock, length) for length in [3, 1, *chance.choices(range(1, 6), k=chance.randint(2, 20))]
+        ]
+        try:
+            data = read_described(saved("".join(",".join(basket) + "\n" for basket in baskets))).data
+        except AmbiguousError:
+            n_asked += 1
+            continue
+        assert [set(map(str, row)) for row in rows(data)] == list(map(set, baskets))
+    assert n_asked <= 2
 
 
 def test_python_says_what_the_command_says(saved):

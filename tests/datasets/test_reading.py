@@ -118,10 +118,10 @@ def test_a_title_above_baskets_is_asked_about(saved, title):
 
 
 def test_a_row_that_may_as_well_be_a_basket_is_kept_and_pointed_out(saved):
-    reading = read_described(saved("Sales\n" + BASKETS + "caviar\n"))
-    assert rows(reading.data) == [{"Sales"}, *SHOP, {"caviar"}]
+    reading = read_described(saved("Sales\n" + BASKETS + "Sold by Ann\n"))
+    assert rows(reading.data) == [{"Sales"}, *SHOP, {"Sold by Ann"}]
     assert "line 1, 'Sales', may be a title" in reading.summary
-    assert "line 5, 'caviar', may be a footer" in reading.summary
+    assert "line 5, 'Sold by Ann', may be a footer" in reading.summary
 
 
 def test_returns_and_subtotals_are_no_purchases(saved):

@@ -19,7 +19,7 @@ from miners.inputs.notes import DataWarning
 from miners.inputs.questions import AmbiguousError
 from tests.miners.test_table_and_long import counts, rows
 
-pytestmark = pytest.mark.filterwarnings("ignore::miners.inputs.notes.DataWarning")
+pytestmark = pytest.mark.filterwarnings("ignore::miners.inputs.notes.DataWarning", "ignore:Constructing a DataFrame")
 
 SCALARS = st.sampled_from([None, True, 0, 1, 2, -1, -(2**32) + 7, 2**31, 2**70, 0.5, np.nan, "", "a", "b", b"a"])
 NESTED = st.recursive(SCALARS, lambda inner: st.lists(inner, max_size=4) | st.tuples(inner, inner), max_leaves=10)
@@ -178,6 +178,8 @@ def test_zero_has_no_sign():
         [[True, False, True], [True, True, False]],
         [[1, 0], [1, 1]],
         [[True, False], [False, True]],
+        [[1, 0], [0, 1]],
+        [[True, True], [True, True]],
     ],
 )
 def test_lists_of_flags_are_asked_about(flags):
@@ -185,6 +187,31 @@ def test_lists_of_flags_are_asked_about(flags):
         miners.mine(flags, min_count=1)
     assert rows(Transactions.from_onehot(flags)) == [set(np.flatnonzero(row)) for row in flags]
     assert rows(Transactions.from_baskets(list(map(set, flags)))) == list(map(set, flags))
+
+
+@pytest.mark.parametrize(
+    "flags", [[[1, 0, None], [1, 1, 0]], [["1", "0", "1"], ["1", "1", "0"]], [["True", "False"]] * 2]
+)
+def test_flags_with_gaps_or_as_text_are_asked_about(flags):
+    with pytest.raises(InputError, match="may be one-hot"):
+        miners.mine(flags, min_count=1)
+
+
+@pytest.mark.parametrize("make", [pd.DataFrame, pl.DataFrame, pa.table])
+def test_a_padded_frame_gives_the_labels_of_its_file(make):
+    assert repr(Transactions.from_baskets(make({"a": [205, None], "b": [101, 205]})).labels) == "[205, 101]"
+    assert counts(Transactions.from_baskets(make({"a": ["tea", "jam "], "b": [" jam", " "]}))) == {"jam": 2, "tea": 1}
+
+
+@pytest.mark.parametrize("make", [pd.DataFrame, pl.DataFrame, pa.table])
+def test_a_frame_with_a_column_of_lists_gets_a_way_out(make):
+    with pytest.raises(InputError, match=r"column 'items' holds lists.*that column alone"):
+        miners.mine(make({"items": [["a", "b"], ["a"]]}), min_count=1)
+
+
+def test_a_lazy_frame_gets_a_way_out():
+    with pytest.raises(InputError, match="collect"):
+        miners.mine(pl.LazyFrame({"tea": [True]}), min_count=1)
 
 
 def test_pairs_of_an_id_and_a_basket_are_asked_about():

@@ -1,6 +1,7 @@
 """The signs that some cells of each basket are no items: an ID, a date or a name before it, or a price after it."""
 
 import itertools
+import operator
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -9,7 +10,7 @@ from miners.datasets.reading.choosing import Candidate, Sign
 from miners.datasets.reading.evidence.basket_top import slots_in
 from miners.datasets.reading.evidence.sample import Sample, SampleColumn, is_mostly
 from miners.datasets.reading.options import LAST_CELL, ReadOptions
-from miners.datasets.reading.spellings import DATE_OR_TIME, ID_BEFORE_ITEM, NUMBER
+from miners.datasets.reading.spellings import DATE_OR_TIME, ID_AND_COLON, ID_AND_GAP, NUMBER, PRICE
 from miners.inputs.names import PERSON, UNNAMED, is_named, names_an_id
 from miners.inputs.notes import listed
 
@@ -19,6 +20,7 @@ _SURELY, _PERHAPS = 4, 0
 _COUNT_OF_ITEMS = "item(s)"
 _FEWEST_ROWS, _FEWEST_TELLING_ROWS = 4, 10
 _MOST_LEADING_COLUMNS = 3
+_SHORTEST_CODE = 5  # as a postcode
 
 
 def named_cells(body: Sample, names: Sequence[str], options: ReadOptions, is_numbered: bool) -> Candidate:
@@ -39,13 +41,16 @@ def doubtful_cells(
 ) -> Iterator[list[Candidate]]:
     """For each further column that may hold no items, the two ways to take it."""
     slots, settled = slots_in(names), [named.options.get("transaction"), *named.options.get("ignore", [])]
-    leading = range(1 if is_numbered else _MOST_LEADING_COLUMNS)
+    leading = range(2 if is_numbered else _MOST_LEADING_COLUMNS)
     for position in [at for at in range(len(names)) if at not in slots] if slots else leading:
         column = body.column(position, names[position] if position < len(names) else None)
         if column.name in settled:
             continue
+        if _counts_the_rest(body, column, position):
+            yield _without_or_with(column.name, False, Sign(_SURELY, "counts the items after it"))
+            break
         if is_numbered and all(map(str.isdigit, column.cells)):
-            sign = _sign_among_numbers(body, column)
+            sign = None if position else _sign_among_numbers(body, column)
         else:
             sign = _sign_beside_slots(body, column, slots[0]) if slots else _sign_before_items(body, column, position)
         if sign:
@@ -68,6 +73,11 @@ def _without_or_with(name: object, is_id: bool, sign: Sign) -> list[Candidate]:
         without & Candidate(signs=(Sign(0, seen),), is_guess=not is_sure),
         Candidate({}, f"with {what} as items", (Sign(-sign.weight, seen),) * is_sure),
     ]
+
+
+def _counts_the_rest(body: Sample, column: SampleColumn, position: int) -> bool:
+    sizes = (str(len(basket) - position - 1) for basket in body.baskets)
+    return len(body) > _FEWEST_ROWS and len(column.counts) > 1 and all(map(operator.eq, column.cells, sizes))
 
 
 def _sign_among_numbers(body: Sample, column: SampleColumn) -> Sign | None:
@@ -99,13 +109,10 @@ def _sign_before_items(body: Sample, column: SampleColumn, position: int) -> Sig
     ):
         return sign
     # A few values of the items' own style may be a class, or the first of sorted items.
-    is_styled_apart = len(column.counts) > 1 and _style(column.counts) != _style(others)
+    is_styled_apart = len(column.counts) > 1 and _is_styled_apart(column.counts, others)
     is_varied = len(column.counts) >= 5 and len(body) >= _FEWEST_TELLING_ROWS
-    return (
-        Sign(_PERHAPS, "shares no value with the other cells")
-        if _recur(others) and (is_styled_apart or is_varied)
-        else None
-    )
+    is_suspect = (is_styled_apart and len(others) < others.total()) or (is_varied and _recur(others))
+    return Sign(_PERHAPS, "shares no value with the other cells") if is_suspect else None
 
 
 def _sign_of_ids_or_figures(column: SampleColumn, others: Counter[str]) -> Sign | None:
@@ -114,17 +121,23 @@ def _sign_of_ids_or_figures(column: SampleColumn, others: Counter[str]) -> Sign 
         return Sign(_SURELY, "counts up")
     if _are_figures(column.counts) and not _are_figures(others.elements(), 0.5):
         return Sign(_SURELY if len(column.counts) > 3 else _PERHAPS, "holds figures")
-    is_telling = len(column.cells) >= _FEWEST_TELLING_ROWS or all(map(_has_digit, column.counts))
+    looks_like_ids = all(map(_has_digit, column.counts)) and _shapes(column.counts).isdisjoint(_shapes(others))
+    is_telling = len(column.cells) >= 2 * _FEWEST_TELLING_ROWS or looks_like_ids
     return (
         Sign(_SURELY, "has a new value in each row") if column.is_distinct and is_telling and _recur(others) else None
     )
 
 
 def _sign_of_last_cells(body: Sample) -> Sign | None:
-    """A price is surely no item. A whole number may be a class."""
-    if len(body) < 3 or not _are_figures(basket[-1] for basket in body.baskets[:20] if basket):
+    """A price is surely no item. A whole number may be a class, and long ones of one length are codes."""
+    column = SampleColumn(LAST_CELL, [basket[-1] for basket in body.baskets if basket])
+    if len(column.cells) > _FEWEST_ROWS and column.counts_up and _is_apart(body, column) and body.is_ragged:
+        return Sign(_SURELY, "counts up")
+    if len(body) < 3 or not _are_figures(column.cells[:20]):
         return None
-    last = {basket[-1] for basket in body.baskets if basket}
+    last = set(column.cells)
+    if len(set(map(len, last))) == 1 and all(text.isdigit() and len(text) >= _SHORTEST_CODE for text in last):
+        return None
     others = [text for basket in body.baskets for text in basket[1:-1]] or [
         basket[0] for basket in body.baskets if basket[1:]
     ]
@@ -138,13 +151,19 @@ def _sign_of_last_cells(body: Sample) -> Sign | None:
 
 def id_pattern(body: Sample) -> str | None:
     """The pattern by which the first cell of each row is an ID and then an item, as "T1: tea" is."""
-    for pattern in ID_BEFORE_ITEM:
-        matches = list(itertools.takewhile(bool, (re.match(pattern, row[0]) for row in body.rows)))
-        if len(matches) == len(body) > 1 and len({match["id"] for match in matches if match}) == len(body):
-            items = [match["item"] for match in matches if match and match["item"]]
-            has_colon = pattern == ID_BEFORE_ITEM[0]
-            if any(item in body.counts for item in items) or (has_colon and len(set(items)) < max(len(items), 1)):
-                return pattern
+    for pattern in ID_AND_COLON, ID_AND_GAP:
+        matches = list(filter(None, itertools.takewhile(bool, (re.match(pattern, row[0]) for row in body.rows))))
+        if not len(matches) == len(body) > 1:
+            continue
+        ids, items = {match["id"] for match in matches}, [match["item"] for match in matches if match["item"]]
+        come_again = any(item in body.counts for item in items)
+        if pattern == ID_AND_GAP:
+            is_so = come_again and len(ids) == len(body)
+        else:  # a customer's name may come again, but `size: big, colour: red` has none
+            is_so = come_again or (len(ids) == len(body) and len(set(items)) < max(len(items), 1))
+            is_so &= not is_mostly((":" in text for row in body.baskets for text in row[1:]), 0.5)
+        if is_so:
+            return pattern
     return None
 
 
@@ -162,16 +181,27 @@ def _recur(cells: Counter[str]) -> bool:
 
 
 def _are_figures(texts: Iterable[str], share: float = 0.95) -> bool:
-    return is_mostly(
-        (NUMBER.fullmatch(text) or DATE_OR_TIME.fullmatch(text) for text in itertools.islice(texts, 50)), share
-    )
+    some = itertools.islice(texts, 50)
+    return is_mostly((any(kind.fullmatch(text) for kind in (NUMBER, PRICE, DATE_OR_TIME)) for text in some), share)
 
 
 def _has_digit(text: str) -> bool:
     return any(map(str.isdigit, text))
 
 
-def _style(texts: Iterable[str]) -> tuple[bool, bool]:
-    """Whether most have a digit, and whether most begin with a capital."""
-    some = list(itertools.islice(texts, 50))
-    return is_mostly(map(_has_digit, some), 0.6), is_mostly((text[0].isupper() for text in some), 0.6)
+def _shapes(texts: Iterable[str]) -> set[str]:
+    """
+    >>> _shapes(["INV-041", "INV-042"])
+    {'a-999'}
+    """
+    return {re.sub(r"\d", "9", re.sub(r"[^\W\d]+", "a", text)) for text in itertools.islice(texts, 50)}
+
+
+def _is_styled_apart(texts: Counter[str], others: Counter[str]) -> bool:
+    """Whether all of one kind and few of the other have a digit, a capital first, or an address's @."""
+
+    def share(trait: str, of: Counter[str]) -> float:
+        some = list(itertools.islice(of, 50))
+        return sum(bool(re.search(trait, text)) for text in some) / max(len(some), 1)
+
+    return any(abs(share(trait, texts) - share(trait, others)) > 0.75 for trait in (r"\d", "^[A-ZÀ-Þ]", "@"))

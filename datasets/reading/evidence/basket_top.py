@@ -17,6 +17,8 @@ SLOTS_FOR_ITEMS = re.compile(r"(item|product|article|artikel|sku)[ _.#]*", re.IG
 _SLOT = re.compile(r"([\w .#:-]*?)(\d+)")
 _SLOTS_FOR_ANYTHING = re.compile(r"(column|col|field|var|v|x|unnamed:|)[ _.]*", re.IGNORECASE)
 _HEADS_BASKETS = re.compile(r"(item|product|article|itemset|basket|transaction)s|(item|product)s?(list|name|id)s?")
+_HEADS_IDS_AND_ITEMS = re.compile(r"(t?id|transaction|order|basket)([ _]?id)?[\s:]+(list of )?(item|product)", re.I)
+_MENTIONS_ITEMS = re.compile("item|product|article|basket|transactions|sku|stock|description", re.IGNORECASE)
 _FEWEST_TELLING_ROWS = 10
 _MOST_ISOLATED = 0.02  # of the rows: among more, an isolated first row is no surprise
 
@@ -76,7 +78,7 @@ def _header_of_columns(sample: Sample, options: ReadOptions) -> Iterator[Top]:
     is_full = len(body) and body.is_even and len(sample.baskets[0]) >= max(2, body.width - 1)
     if is_full and not options.layout and _is_isolated(sample, 0):
         sign = header_sign(columns_of(body, sample.rows[0]), sample.lines[0])
-        if sign.weight > 0:
+        if sign.weight > (2 if body.is_ragged and not body.has_inner_gaps else 0):
             yield _below_header(sample, 0, sign.text, is_guess=True)
             yield _with_first_row(sample, Sign(-1 if body.is_like_items else -sign.weight, sign.text))
 
@@ -88,8 +90,8 @@ def _title(sample: Sample, options: ReadOptions) -> Iterator[Top]:
     if n_isolated in (0, len(edge)) or options.skip is not None or sample.rows[0][0].isdigit():
         return
     rest = range(n_isolated, len(sample))
-    n_others = sum(_is_isolated(sample, row) for row in rest)
-    is_rare = len(rest) >= _FEWEST_TELLING_ROWS and n_others <= max(1, _MOST_ISOLATED * len(rest))
+    n_others = sum(_is_isolated(sample, row) for row in rest[:-1])  # the last may be a footer
+    is_rare = len(rest) >= _FEWEST_TELLING_ROWS and n_others <= _MOST_ISOLATED * len(rest)
     after_blanks = [row for row in range(1, len(sample)) if sample.lines[row] > sample.lines[row - 1] + 1]
     is_apart = len(rest) > 2 and 0 < len(after_blanks) <= 2 and after_blanks[0] <= n_isolated
     doubt = f"line {sample.lines[0]}, {listed(sample.rows[0][:1])}, may be a title or header"
@@ -97,8 +99,14 @@ def _title(sample: Sample, options: ReadOptions) -> Iterator[Top]:
         without = Candidate({}, "without the title", (Sign(0, f"{doubt}, as no other row has its items"),))
         yield _from_row(sample, after_blanks[0] if is_apart else n_isolated, without)
         yield _with_first_row(sample)
-    elif len(sample) > 2:
+    elif len(sample) > 2 and _is_shaped_like_heading(sample):
         yield _from_row(sample, 0, Candidate(notes=(f"{doubt}: if so, add --skip {sample.lines[n_isolated] - 1}",)))
+
+
+def _is_shaped_like_heading(sample: Sample) -> bool:
+    """Whether the first row is one cell above several, or is full above padded ones."""
+    first, *others = map(len, sample.baskets)
+    return first == 1 < max(others) or (sample.is_even and sample.is_ragged and first == sample.width)
 
 
 def _is_isolated(sample: Sample, row: int) -> bool:
@@ -126,20 +134,26 @@ def _numbers_slots(sample: Sample, row: int) -> bool | None:
     if first_slot and (not names[0] or names_an_id(names[0])):
         return True
     # pandas heads its columns 0, 1, 2, and pads the rows. Above numbers, that may still be a basket.
-    is_as_pandas_writes = not stem and names[0] == "0" and all(len(each) == len(names) for each in body.rows)
-    return False if is_as_pandas_writes else None
+    is_padded = not stem and all(len(each) == len(names) for each in body.rows)
+    return False if is_padded and (names[0] == "0" or body.counts.keys().isdisjoint(names)) else None
 
 
 def _says_items(sample: Sample, row: int) -> bool | None:
-    """As `_numbers_slots`, of a row such as "Items" or "TID,Items". A word such as "stock" may be an item too."""
+    """As `_numbers_slots`, of a row such as "Items", "TID,Items" or "Item A,Item B". "Stock" may be an item too."""
     names = sample.rows[row]
     words = list(filter(None, names))
-    if not (0 < len(words) <= 2 and is_named(words[-1], ITEM, _HEADS_BASKETS)):
+    if not (words and _MENTIONS_ITEMS.search(words[-1])):
         return None
     body = records(sample.below(row + 1), names)
+    if any(map(_MENTIONS_ITEMS.search, body.counts)) and not is_named(words[-1], ITEM, _HEADS_BASKETS):
+        return None
     if words[-1] in body.counts:
         return None
-    if len(names) > 1 and (not names[0] or names_an_id(names[0])):
-        runs_on = max(map(len, body.rows)) > len(names)  # or else these are two columns
+    if len(names) > 1 and len(words) <= 2 and (not names[0] or names_an_id(names[0])):
+        runs_on = max(map(len, body.baskets)) > 2  # or else these are two columns
         return True if runs_on and body.column(0).is_distinct else None
-    return is_named(words[0], _HEADS_BASKETS) if len(words) == 1 else None
+    if len(words) > 1:
+        return True if all(map(_MENTIONS_ITEMS.search, words)) and body.is_like_items else None
+    if is_named(words[0], _HEADS_BASKETS) or _HEADS_IDS_AND_ITEMS.match(words[0]):
+        return True
+    return False if is_named(words[0], ITEM) else None

@@ -54,8 +54,8 @@ def beginnings(sample: Sample, options: ReadOptions) -> Iterator[tuple[Candidate
         sign = Sign(2, "a table's items are named by its header")
     if options.header is not False:
         notes = (f"skipped {top} line{'s' * (top > 1)} above the header",) if top else ()
-        against = Sign(min(0, sign.weight), sign.text)
-        with_header = Candidate({"header": True, "skip": sample.lines[top] - 1}, "", (against,), notes=notes)
+        doubts = (sign,) if sign.weight <= 0 and options.header is None else ()
+        with_header = Candidate({"header": True, "skip": sample.lines[top] - 1}, "", doubts, notes=notes)
         if sign.weight > 0 and options.subheader is None and _is_second_header(body, columns):
             twice = Sign(0, f"line {body.lines[0]} looks like a second header, as none of its values comes again")
             yield (

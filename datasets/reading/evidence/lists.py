@@ -11,7 +11,7 @@ from miners.inputs.names import ITEM, TRANSACTION, is_named, names_an_id
 from miners.inputs.notes import listed
 
 _BRACKETED, _LIKELY, _POSSIBLE, _UNLIKELY = 7, 5, 2, 0
-_BETWEEN_SPACES = ListStyle(" ", has_brackets=False)
+_MARKS_IN_NAMES = {"+": "+", "/": "/", " ": "space"}  # which may part items too, and so are only offered
 _FEWEST_TELLING_LISTS = 20
 
 
@@ -40,13 +40,16 @@ def _unasked_candidates(table: SampleTable) -> Iterator[Candidate]:
         if weight := _weigh(column, column.list_style, is_expected):
             is_only_source = is_expected or n_categories == column.is_categories
             yield _candidate(table, column, weight) & Candidate(is_guess=weight < _LIKELY or not is_only_source)
-        elif is_expected and not (column.list_style or column.is_numbers) and _weigh(column, _BETWEEN_SPACES, False):
-            yield _candidate(table, column, _POSSIBLE) & Candidate({"list_separator": "space"}, is_guess=True)
+        elif is_expected and not (column.list_style or column.is_numbers):
+            words = (word for mark, word in _MARKS_IN_NAMES.items() if _weigh(column, ListStyle(mark, False), False))
+            if word := next(words, None):
+                yield _candidate(table, column, _POSSIBLE) & Candidate({"list_separator": word}, is_guess=True)
 
 
 def _candidate(table: SampleTable, column: SampleColumn, weight: int) -> Candidate:
     signs = [Sign(weight, f"column {listed([column.name])} may hold lists")]
-    if weight < _BRACKETED and any(key.has_repeats for key in table.keys or table.named(TRANSACTION)):
+    keys = table.keys or table.named(TRANSACTION)
+    if weight < _BRACKETED and any(key.has_repeats and key is not column for key in keys):
         signs.append(Sign(-3, "transactions have several rows"))
     others = table.without([column])
     ids = [each for each in others if each.is_row_names] or [each for each in others[:1] if each.is_distinct]

@@ -28,7 +28,7 @@ def _named_key(table: SampleTable) -> list[_Key]:
     named = table.named(TRANSACTION)
     if not (keys := table.keys or named[:1]):
         return []
-    if table.keys or any(column.has_repeats for column in named) or not len(table.body):
+    if table.keys or any(column.has_repeats and not column.list_style for column in named) or not len(table.body):
         return [(Candidate(signs=(Sign(4, f"column {listed([keys[0].name])} holds transactions"),)), keys)]
     once = Sign(-1, "no transaction has a second row")
     return [(Candidate(signs=(once,), is_guess=not table.is_told("long")), keys)]
@@ -53,7 +53,9 @@ def _guessed_keys(table: SampleTable) -> Iterator[_Key]:
         )
         if not is_pair and (day := next((each for each in others if _holds_days(each) and _varies(each, key)), None)):
             names = [key.name, day.name]
-            yield Candidate({"transaction": names}, f"a basket for each {listed(names)}", (sign,), True), [key, day]
+            parted = Sign(0, f"the same {listed([key.name])} comes with several values of {listed([day.name])}")
+            candidate = Candidate({"transaction": names}, f"a basket for each {listed(names)}", (sign, parted), True)
+            yield candidate, [key, day]
 
 
 def _likely_keys(table: SampleTable, columns: list[SampleColumn]) -> list[SampleColumn]:
@@ -73,7 +75,7 @@ def _items(table: SampleTable, keys: list[SampleColumn]) -> Iterator[Candidate]:
         yield Candidate(signs=(Sign(3, "one column is named like items"),))
     elif len(others) == 1:
         yield Candidate(signs=(Sign(2, "it has two columns"),))
-    else:
+    elif table.keys or table.is_told("long") or len(keys[0].counts) < 0.7 * len(keys[0].cells):
         varied = [each for each in others if each.has_repeats and _varies(each, keys[0], 0.6)]
         varied = [each for each in varied if not (is_named(each.name, QUANTITY) or _holds_days(each))]
         words = [column for column in varied if not column.is_numbers]

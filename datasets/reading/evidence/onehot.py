@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from miners.datasets.reading.choosing import Candidate, Sign
 from miners.datasets.reading.evidence.sample import SampleColumn, SampleTable, is_mostly
 from miners.datasets.reading.spellings import FLAGS
-from miners.inputs.names import names_an_id
+from miners.inputs.names import PERSON, is_named, names_an_id
 from miners.inputs.notes import listed
 
 _FEWEST_TELLING_ROWS = 10
@@ -33,17 +33,20 @@ def _sign(table: SampleTable, columns: list[SampleColumn]) -> Sign | None:
 
 
 def _is_like_amounts(table: SampleTable, columns: list[SampleColumn]) -> bool:
-    """Whether most columns are numbers, and most of those are sometimes 0 or empty."""
+    """Whether most columns are numbers, and most of those are often 0 or empty."""
     numbers = [column for column in columns if column.is_numbers or column.is_plain_flags]
     zeros = {*_ZEROS, ""} if table.body.has_inner_gaps else set(_ZEROS)  # gaps at the ends may be padding
-    return 4 * len(numbers) >= 3 * len(columns) and is_mostly((zeros & set(each.cells) for each in numbers), 0.6)
+    are_sparse = (is_mostly(map(zeros.__contains__, each.cells), 0.15) for each in numbers)
+    return 4 * len(numbers) >= 3 * len(columns) and is_mostly(are_sparse, 0.6)
 
 
 def _row_names(table: SampleTable) -> list[SampleColumn]:
     """Beside flags, a first or last column of distinct values needs no telling name."""
 
     def names_rows(column: SampleColumn) -> bool:
-        is_telling = len(column.cells) >= _FEWEST_TELLING_ROWS or not column.is_numbers  # a few may be amounts
+        # A few numbers may be amounts.
+        is_like_ids = is_named(column.name, PERSON) or (len(column.cells) > 3 and column.counts_up)
+        is_telling = len(column.cells) >= _FEWEST_TELLING_ROWS or not column.is_numbers or is_like_ids
         is_at_edge = column in (columns[0], columns[-1])
         return column.is_row_names or (is_at_edge and column.is_distinct and not column.is_flags and is_telling)
 

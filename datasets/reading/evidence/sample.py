@@ -2,6 +2,7 @@
 
 import itertools
 import re
+import statistics
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
@@ -20,6 +21,8 @@ from miners.inputs.names import UNNAMED, is_named, names_an_id
 _MOST_USUAL_CATEGORIES, _MOST_CATEGORIES = 8, 50
 _MOST_LISTS = 100
 _MOST_COMPARED_POSITIONS = 30
+_ENDS_IN_NUMBER = re.compile(r"(\D*)(\d{1,18})")
+_FRACTION = re.compile(r"-?\d*[.,]\d*[1-9]\d*")
 _NO_ITEM = {spell(text) for text in NO_VALUE for spell in (str.lower, str.upper, str.title)} | {"NaN"}
 
 
@@ -58,7 +61,7 @@ class SampleColumn:
 
     @property
     def is_categories(self) -> bool:
-        return 0 < len(self.counts) <= min(_MOST_CATEGORIES, len(self.cells) / 2)
+        return 0 < len(self.counts) <= min(_MOST_CATEGORIES, self.counts.total() / 2)
 
     @property
     def is_distinct(self) -> bool:
@@ -81,8 +84,11 @@ class SampleColumn:
 
     @property
     def counts_up(self) -> bool:
-        numbers = (int(text) if text.isdecimal() and len(text) < 19 else -2 for text in self.cells)
-        return len(self.cells) > 1 and all(after == before + 1 for before, after in itertools.pairwise(numbers))
+        """In even steps, as 1, 2, 3 and T100, T200, T300 do."""
+        matches = list(map(_ENDS_IN_NUMBER.fullmatch, self.cells)) if self.is_distinct else []
+        numbers = [int(match[2]) for match in matches if match]
+        steps = {after - before for before, after in itertools.pairwise(numbers)}
+        return len({match and match[1] for match in matches}) == 1 == len(steps) and min(steps) > 0
 
     @property
     def is_row_names(self) -> bool:
@@ -193,11 +199,24 @@ class Sample:
         return self.has_inner_gaps and is_one_each and not self.repeats_within_rows
 
     @cached_property
+    def draws_on_one_stock(self) -> bool:
+        """Whether each position has most of all the values."""
+        stocks = self.values_by_position
+        return bool(stocks) and statistics.median(map(len, stocks)) > 0.6 * len(set().union(*stocks))
+
+    @cached_property
+    def has_measures(self) -> bool:
+        """Whether the rows are full, and some column has fractions of its own."""
+        columns = (sorted(values)[:50] for values in self.values_by_position if len(values) > _MOST_USUAL_CATEGORIES)
+        has_fractions = (is_mostly(map(_FRACTION.fullmatch, values), 0.25) for values in columns)
+        return not self.is_ragged and any(has_fractions) and not self.draws_on_one_stock
+
+    @cached_property
     def is_like_items(self) -> bool:
         """Whether values wander among the positions, and yet seldom come twice in a row. A column keeps to its own."""
         n_positions = Counter(itertools.chain.from_iterable(self.values_by_position))
         shares = (any(n_positions[value] > 1 for value in values) for values in self.values_by_position)
-        return is_mostly(shares, 0.6) and not self.repeats_within_rows
+        return is_mostly(shares, 0.6) and not self.repeats_within_rows and not self.has_measures
 
 
 @dataclass(frozen=True)

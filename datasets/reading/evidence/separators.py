@@ -10,6 +10,7 @@ COMMENT_MARKS = ("#", "%", "@")  # among numbers
 _MARKS = "\t;,|"
 _QUOTED = re.compile(r'"[^"]*"')
 _LIST = re.compile(r"(?:^|(?<=[\t;,|: ]))(?:\[[^\]\n]*\]|\{[^}\n]*\}|\([^)\n]*\))(?=[\t ]*(?:[\t;,|]|$))", re.MULTILINE)
+_DECIMAL_COMMA = re.compile(r"\d,\d\d(?![\d,])")
 _ONLY_NUMBERS = re.compile(r"[\d \t-]*")
 _SPACED_NUMBERS = re.compile(r"\s*\d+ (?:[\d :]| -|-\d)*\d\s*|\d+(:\d+){2}\s*")  # or SPMF's sequences and utilities
 
@@ -34,6 +35,8 @@ def _separators(lines: list[str], format: str | None) -> list[str]:
         return [" "]
     if all(map(_ONLY_NUMBERS.fullmatch, lines)) and any(" " in line.strip() for line in lines):
         return [" "]
+    if 2 * sum(";" in line for line in lines) > len(lines) and "," not in _DECIMAL_COMMA.sub("", "\n".join(lines)):
+        lines = [line.replace(",", "") for line in lines]
     counts = {mark: [line.count(mark) for line in lines] for mark in _MARKS}
     reach = {mark: sum(map(bool, per_line)) for mark, per_line in counts.items() if any(per_line)}
     has_phrases = 2 * sum(" " in line.strip() for line in lines) > len(lines)

@@ -1,6 +1,5 @@
 """The signs for a table of categories."""
 
-import statistics
 from collections.abc import Iterator
 
 from miners.datasets.reading.choosing import Candidate, Sign
@@ -13,14 +12,16 @@ _FEWEST_TELLING_ROWS = 8
 def table_candidates(table: SampleTable) -> Iterator[Candidate]:
     columns = [column for column in table.without(table.keys) if not column.is_row_names]
     if len(columns) > 1 or table.is_told("table"):
-        is_guess = not table.has_header and not table.is_told("table") and _draws_on_one_stock(table)
+        # Without names, columns that share their values may be baskets of one length.
+        is_guess = not table.has_header and not table.is_told("table") and table.body.draws_on_one_stock
         yield Candidate({"layout": "table"}, "as a table of categories", tuple(_signs(table, columns)), is_guess)
 
 
 def _signs(table: SampleTable, columns: list[SampleColumn]) -> Iterator[Sign]:
     body, categories = table.body, [column for column in columns if column.is_categories]
     words = [column for column in categories if not column.is_numbers and not column.is_plain_flags]
-    if len(body) >= _FEWEST_TELLING_ROWS and any(len(column.counts) > 1 for column in categories):
+    has_measures = table.has_header and body.has_measures
+    if len(body) >= _FEWEST_TELLING_ROWS and (has_measures or any(len(column.counts) > 1 for column in categories)):
         if is_mostly((column.is_categories or column.is_numbers for column in columns), 0.6):
             yield Sign(2, "its columns hold categories or measures")
         # A handful of words may be yes and no in some language.
@@ -37,9 +38,3 @@ def _signs(table: SampleTable, columns: list[SampleColumn]) -> Iterator[Sign]:
         yield Sign(-2, "its columns are named like those of a long table")
     elif len(columns) == 2 and columns[0].may_be_key and columns[0].is_in_runs:
         yield Sign(-2, "its first column is like a key")
-
-
-def _draws_on_one_stock(table: SampleTable) -> bool:
-    """Whether each column has most of all the values. Without names, such columns may be baskets of one length."""
-    stocks = table.body.values_by_position
-    return bool(stocks) and statistics.median(map(len, stocks)) > 0.6 * len(set().union(*stocks))
