@@ -9,10 +9,10 @@ from miners import datasets
 from miners.experiments import cli, load
 from miners.experiments.harness.contenders import resolve
 from miners.experiments.harness.timing import _details
-from miners.experiments.papers import figures, planted, table1, table2, tables, tfp_claims
+from miners.experiments.papers import claims, figures, planted, table1, table2, tables
 from miners.experiments.papers.part import Saved
 from miners.experiments.papers.report import PARTS
-from miners.experiments.papers.run import FULL_KEYS, experiment_of
+from miners.experiments.papers.run import experiment_of
 from miners.experiments.study import store
 from miners.experiments.study.data import Loader
 
