@@ -1,5 +1,6 @@
 """The test behind Coenen and Leng's claims: the ratio of two points, seed by seed."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -9,11 +10,22 @@ from miners.core.display import counted
 from miners.experiments.harness.jobs import Status
 from miners.experiments.papers.figures import by_paper_label
 from miners.experiments.papers.part import Saved
-from miners.experiments.papers.verdicts import UNMEASURED, Band, Check, Condition, Finding, Verdict, judged
+from miners.experiments.papers.verdicts import (
+    UNMEASURED,
+    Band,
+    Check,
+    Condition,
+    Finding,
+    Verdict,
+    judged,
+    unless_contradicted,
+)
 from miners.experiments.report.tables import number
 from miners.experiments.study.statistics import geometric_mean, paired_ratio
 
 WEIGHTED_DATA = "IBM"  # in the label of the data, in claims.toml
+
+_LIKE_WORK = 0.02
 
 
 class Setup(NamedTuple):
@@ -36,13 +48,17 @@ def compare(
     saved: Saved, name: str, setup: Setup, first: Side, second: Side, band: Band, column: str = "seconds"
 ) -> Check:
     """Judge first / second. Where the two differ in their number of records, it is taken for each record."""
-    rows = by_paper_label(saved.rows(*setup.experiments))
-    findings = {each: _finding(_under(rows, each), first, second, band, column) for each in setup.conditions}
-    published, full_size = _under(rows, Condition.PUBLISHED), by_paper_label(saved.rows(*setup.figures))
-    beside = {"Updates": _plain_ratio(published, first, second, "updates")} if column == "seconds" else {}
-    if setup.figures:
-        beside["In the figure"] = _plain_ratio(_under(full_size, Condition.PUBLISHED), first, second, column)
-    return Check(name, str(band), findings, beside)
+    repeated, drawn = (by_paper_label(saved.rows(*names)) for names in (setup.experiments, setup.figures))
+    pairs = {each: _pairs(_under(repeated, each), first, second) for each in setup.conditions}
+    in_figure = {each: _plain_ratio(_pairs(_under(drawn, each), first, second), column) for each in setup.conditions}
+    findings = {
+        each: unless_contradicted(_finding(pairs[each], band, column), band, in_figure[each])
+        for each in setup.conditions
+    }
+    beside = {"Updates": _plain_ratio(pairs[Condition.PUBLISHED], "updates")} if column == "seconds" else {}
+    beside |= {"In the figure": in_figure[Condition.PUBLISHED]} if setup.figures else {}
+    texts = {heading: "–" if ratio is None else number(ratio) for heading, ratio in beside.items()}
+    return Check(name, str(band), findings, texts)
 
 
 def _under(rows: pd.DataFrame, condition: Condition) -> pd.DataFrame:
@@ -74,21 +90,32 @@ def _for_each_record(pairs: pd.DataFrame, column: str) -> tuple["pd.Series[float
     return pairs[column] / pairs["rows"], pairs[f"{column}_second"] / pairs["rows_second"]
 
 
-def _finding(rows: pd.DataFrame, first: Side, second: Side, band: Band, column: str) -> Finding:
-    if (pairs := _pairs(rows, first, second)).empty:
+def _finding(pairs: pd.DataFrame, band: Band, column: str) -> Finding:
+    if pairs.empty:
         return UNMEASURED
     # Leaving out the seeds on which a run was too slow would favour it.
     if n_unended := int((~_have_ended(pairs)).sum()):
-        why = f"on {n_unended} of {counted(len(pairs), 'seed')} a run passed a cap or failed"
+        why = f"On {n_unended} of {counted(len(pairs), 'seed')} a run passed a cap or failed."
         return Finding(Verdict.INCONCLUSIVE, why=why)
-    return judged(paired_ratio(*_for_each_record(pairs, column)), band, counted(len(pairs), "seed"))
+    finding = judged(paired_ratio(*_for_each_record(pairs, column)), band, counted(len(pairs), "seed"))
+    if finding.why and column == "seconds":
+        return finding._replace(why=" ".join([finding.why, *_what_they_share(pairs)]))
+    return finding
 
 
-def _plain_ratio(rows: pd.DataFrame, first: Side, second: Side, column: str) -> str:
-    pairs = _pairs(rows, first, second)
+def _what_they_share(pairs: pd.DataFrame) -> Iterator[str]:
+    """Why two times may be too close to tell apart."""
+    building = min((pairs[f"tree_seconds{side}"] / pairs[f"seconds{side}"]).median() for side in ("", "_second"))
+    if building > 0.5:
+        yield "Both spend most of their time building their first tree."
+    if (work := _plain_ratio(pairs, "updates")) and abs(work - 1) < _LIKE_WORK:
+        yield f"Their updates differ by less than {_LIKE_WORK:.0%}."
+
+
+def _plain_ratio(pairs: pd.DataFrame, column: str) -> float | None:
     if pairs.empty or not _have_ended(pairs).all():
-        return "–"
+        return None
     above, below = _for_each_record(pairs, column)
-    if not below.all():
-        return "–"
-    return number(geometric_mean(above / below) if above.all() else above.sum() / below.sum())
+    if not (below > 0).all():
+        return None
+    return geometric_mean(above / below) if above.all() else float(above.sum() / below.sum())

@@ -11,14 +11,14 @@ from miners.core.display import counted
 from miners.core.transactions import Transactions
 from miners.experiments.papers import sporadic_claims, tfp_claims
 from miners.experiments.papers.part import Part, Saved, listed, runs_of_a_point
-from miners.experiments.papers.verdicts import UNMEASURED, Check, Condition, Evidence, Verdict, overall
+from miners.experiments.papers.verdicts import Check, Condition, Evidence, Verdict, overall
 from miners.experiments.report.model import Block, Bullets, Table, Text
 
 OTHER_CONDITIONS = {Condition.TUNED: "Tuned", Condition.WEIGHTED: "IBM's weights"}
 
 
 class Claim(NamedTuple):
-    text: str  # reads on from "that"
+    text: str
     weigh: Callable[[Saved], Evidence]
 
 
@@ -72,7 +72,7 @@ def deciding_test(evidence: Evidence) -> str:
     check = evidence.deciding
     if evidence.verdict is Verdict.NOT_MEASURED:
         return f"{check.name}."
-    return f"{check.name}: {check.published.measured}; needs {check.needs}."
+    return f"{check.name}: {check.published.measured}; needs {check.needs}. {check.published.why}".strip()
 
 
 def _verdict_under(evidence: Evidence, condition: Condition) -> str:
@@ -96,8 +96,10 @@ def section(saved: Saved) -> list[Block]:
     for number, evidence in weighed(saved).items():
         blocks.append(Text(f"{CLAIMS[number].text}.", lead=f"Claim {number}: {evidence.verdict}."))
         blocks.append(Table(pd.DataFrame(map(_line, evidence.checks))))
-        if notes := [*evidence.remarks, *_why_inconclusive(evidence)]:
-            blocks.append(Bullets(notes))
+        if reasons := list(_why_inconclusive(evidence)):
+            blocks.append(Table(pd.DataFrame(reasons, columns=["Inconclusive test", "Run", "Why"])))
+        if evidence.remarks:
+            blocks.append(Bullets(evidence.remarks))
     return blocks
 
 
@@ -111,8 +113,9 @@ def _basis(saved: Saved) -> list[Block]:
         "drawn uniformly. Beside it stand the same test of our tuned algorithms, and of the published ones on data "
         'with the item weights of IBM\'s generator. "Updates" is the ratio of the work, and "In the figure" that of '
         "the times on the figure's one seed and size. To repeat them over seeds, most of these runs have fewer records "
-        "than the paper's 250,000. With IBM's weights, Figure 5's data has far more frequent sets, so it gets fewer "
-        "records and supports still."
+        "than the paper's 250,000. That changes how much the trees merge, so a test is also inconclusive where the "
+        "figure has the point and contradicts the seeds. With IBM's weights, Figure 5's data has far more frequent "
+        "sets, so it gets fewer records and supports still."
     )
     lines = [
         {
@@ -146,11 +149,11 @@ def _line(check: Check) -> dict[str, str]:
     return own | others | dict(check.beside)
 
 
-def _why_inconclusive(evidence: Evidence) -> Iterator[str]:
-    for condition in Condition:
-        findings = [(check.name, check.findings.get(condition, UNMEASURED)) for check in evidence.checks]
-        if reasons := [f"{name}: {own.why}." for name, own in findings if own.verdict is Verdict.INCONCLUSIVE]:
-            yield f"Inconclusive {condition}. {' '.join(reasons)}"
+def _why_inconclusive(evidence: Evidence) -> Iterator[list[str]]:
+    for check in evidence.checks:
+        for condition, finding in check.findings.items():
+            if finding.verdict is Verdict.INCONCLUSIVE:
+                yield [check.name, str(condition), finding.why]
 
 
 def shuffled(name: str, seed: int) -> Transactions:
@@ -160,14 +163,15 @@ def shuffled(name: str, seed: int) -> Transactions:
 
 
 _QUICK = {"quest": {"D": 2_000}, "repeats": 1}
-_QUICK_AND_DENSE = {"quest": {"D": 500}, "repeats": 1}
+_QUICK_AND_UNIFORM = _QUICK | {"not_data": "IBM's weights"}  # with those, even a few records have millions of sets
+_QUICK_AND_DENSE = _QUICK_AND_UNIFORM | {"quest": {"D": 500}}
 
 PART = Part(
     "claims",
     "The claims in detail",
     {
         "claims/apriori": _QUICK,
-        "claims/twenty": _QUICK,
+        "claims/twenty": _QUICK_AND_UNIFORM,
         "claims/forty": _QUICK_AND_DENSE,
         "claims/curve4": _QUICK_AND_DENSE,
         "claims/ordering": {"repeats": 1},

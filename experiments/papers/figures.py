@@ -10,7 +10,7 @@ from miners.core.display import counted
 from miners.experiments.harness.jobs import Status
 from miners.experiments.papers.part import QUICK_RECORDS, Saved, runs_of_a_point
 from miners.experiments.report import plots, tables
-from miners.experiments.report.model import Block, Table
+from miners.experiments.report.model import Block, Table, Text
 
 QUICK = {"quest": {"D": QUICK_RECORDS}, "supports": [0.2, 0.1, 0.07, 0.05, 0.03, 0.02], "time_cap": 0.3}
 
@@ -31,6 +31,7 @@ def show(saved: Saved, experiment: str, caption: str, log_y: bool = False) -> li
     """The figure, and the numbers behind it."""
     rows = by_paper_label(saved.rows(experiment))
     published, tuned = rows[rows["is_published"]], rows[~rows["is_published"]]
+    is_drawn = rows["curve"].isin(rows["curve"][rows["status"] == Status.OK])
     repeats = runs_of_a_point(rows)
     caption += f" It has one seed, {rows['seed'].iloc[0]:.0f}, and {rows['rows'].iloc[0]:,.0f} records. "
     caption += "Each point is one run." if repeats == "1" else f"Points are medians of {repeats} runs, which bars span."
@@ -39,7 +40,11 @@ def show(saved: Saved, experiment: str, caption: str, log_y: bool = False) -> li
             f" A curve that passes the cap of {rows['time_cap'].max():g} s ends at its last measured point, under a "
             "triangle. A point is skipped if the growth of those before it leads far past the cap."
         )
-    blocks: list[Block] = [saved.picture(_panels(published, tuned, log_y), experiment, caption)]
+    if not is_drawn.all():
+        caption += f" No point ended for {'; '.join(rows['curve'][~is_drawn].unique())}."
+    blocks: list[Block] = [
+        saved.picture(_panels(rows[is_drawn], log_y), experiment, caption) if is_drawn.any() else Text(caption)
+    ]
     seconds = _by_support(published, "seconds") | {
         f"{label}, tuned": own for label, own in _by_support(tuned, "seconds").items()
     }
@@ -48,7 +53,8 @@ def show(saved: Saved, experiment: str, caption: str, log_y: bool = False) -> li
     return [*blocks, _table(updates | _sizes(rows), "Updates as published, and the size of each answer.")]
 
 
-def _panels(published: pd.DataFrame, tuned: pd.DataFrame, log_y: bool) -> Figure:
+def _panels(drawn: pd.DataFrame, log_y: bool) -> Figure:
+    published, tuned = drawn[drawn["is_published"]], drawn[~drawn["is_published"]]
     threads = counted(int(tuned["threads"].max()), "thread") if len(tuned) else ""
     panels = [("As published", published, "seconds"), (f"Tuned, on {threads}", tuned, "seconds")]
     panels += [(f"{title}, as published", published, column) for column, title in _WORK.items()]
@@ -72,7 +78,7 @@ def _panels(published: pd.DataFrame, tuned: pd.DataFrame, log_y: bool) -> Figure
                 style_order=list(_LEGEND.values()),
                 mark_last_point=True,
             )
-        figure.suptitle(pd.concat([published, tuned])["data"].iloc[0].replace("+", " merged with "))
+        figure.suptitle(drawn["data"].iloc[0].replace("+", " merged with "))
         plots.add_legend(figure, legend)
     return figure
 

@@ -1,6 +1,6 @@
 """The report's first lines: for each paper, what was reproduced and what was not."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import pandas as pd
 
@@ -8,37 +8,47 @@ from miners.experiments.papers import tables
 from miners.experiments.papers.claims import CLAIMS
 from miners.experiments.papers.part import Saved, listed
 from miners.experiments.papers.verdicts import Condition, Evidence, Verdict
-from miners.experiments.report.model import Block, Text
+from miners.experiments.report.model import Block, Bullets, Text
 
 _KOH_AND_ROUNTREE = 'Koh and Rountree, "Finding Sporadic Rules Using Apriori-Inverse" (PAKDD 2005).'
 _COENEN_AND_LENG = 'Coenen and Leng, "Finding Association Rules with Some Very Frequent Attributes" (PKDD 2002).'
 _FIRST_PAPERS_CLAIMS = (1, 2)
 _OUTCOMES = {
-    Verdict.REPRODUCED: ("We reproduced", "that"),
-    Verdict.NOT_REPRODUCED: ("We did not reproduce", "that"),
-    Verdict.INCONCLUSIVE: ("We could not decide", "whether"),
+    Verdict.REPRODUCED: "reproduced",
+    Verdict.NOT_REPRODUCED: "did not reproduce",
+    Verdict.INCONCLUSIVE: "could not decide",
+    Verdict.NOT_MEASURED: "did not measure all that is needed for",
 }
-_CHANGES = {Condition.TUNED: "Our tuning changes", Condition.WEIGHTED: "IBM's item weights change"}
+_CONDITIONS = {Condition.TUNED: "With our tuning", Condition.WEIGHTED: "With IBM's item weights"}
 
 
 def section(saved: Saved, evidence: dict[int, Evidence]) -> list[Block]:
     first = {number: evidence[number] for number in _FIRST_PAPERS_CLAIMS}
     second = {number: own for number, own in evidence.items() if number not in first}
     return [
-        Text(" ".join([*_on_claims(first), *_on_tables(tables.both(saved))]), lead=_KOH_AND_ROUNTREE),
-        Text(" ".join([*_on_claims(second), *_on_conditions(second)]), lead=_COENEN_AND_LENG),
+        *_on_paper(_KOH_AND_ROUNTREE, first, _on_tables(tables.both(saved))),
+        *_on_paper(_COENEN_AND_LENG, second, _on_conditions(second)),
     ]
 
 
-def _on_claims(evidence: dict[int, Evidence]) -> Iterator[str]:
-    having = {verdict: [number for number in evidence if evidence[number].verdict is verdict] for verdict in Verdict}
-    for verdict, (verb, conjunction) in _OUTCOMES.items():
-        if numbers := having[verdict]:
-            clauses = [f"{conjunction} {CLAIMS[number].text} (claim {number})" for number in numbers]
-            yield f"{verb} {'; '.join(clauses)}."
-            yield from filter(None, (evidence[number].caveat for number in numbers))
-    if unmeasured := having[Verdict.NOT_MEASURED]:
-        yield f"We did not measure all that {_numbers(unmeasured)} would need."
+def _on_paper(title: str, evidence: dict[int, Evidence], further: Iterable[str]) -> Iterator[Block]:
+    having = _by_verdict({number: own.verdict for number, own in evidence.items()})
+    outcomes = listed(f"{_OUTCOMES[verdict]} {len(numbers)}" for verdict, numbers in having.items())
+    yield Text(" ".join([f"Of its {len(evidence)} claims, we {outcomes}.", *further]), lead=title)
+    having.pop(Verdict.NOT_MEASURED, None)
+    if having:
+        yield Bullets([_on_claim(number, evidence[number]) for numbers in having.values() for number in numbers])
+
+
+def _by_verdict(verdicts: dict[int, Verdict]) -> dict[Verdict, list[int]]:
+    having = {verdict: [number for number, own in verdicts.items() if own is verdict] for verdict in _OUTCOMES}
+    return {verdict: numbers for verdict, numbers in having.items() if numbers}
+
+
+def _on_claim(number: int, evidence: Evidence) -> str:
+    is_partly = 0 < evidence.n_passed < len(evidence.checks)
+    partly = f", though it passes {evidence.n_passed} of its {len(evidence.checks)} tests" * is_partly
+    return f"Claim {number}, {evidence.verdict}{partly}: {CLAIMS[number].text}. {evidence.caveat}".strip()
 
 
 def _on_tables(cells: pd.DataFrame) -> Iterator[str]:
@@ -56,15 +66,18 @@ def _on_tables(cells: pd.DataFrame) -> Iterator[str]:
 
 def _on_conditions(evidence: dict[int, Evidence]) -> Iterator[str]:
     if any(own.verdict is not Verdict.NOT_MEASURED for own in evidence.values()):
-        yield "These verdicts are for the algorithms as published."
-    for condition, words in _CHANGES.items():
+        yield "The verdicts are for the algorithms as published."
+    for condition, words in _CONDITIONS.items():
         pairs = {number: own.compared_with(condition) for number, own in evidence.items()}
         judged = {number: pair for number, pair in pairs.items() if Verdict.NOT_MEASURED not in pair}
-        if changed := [number for number, (published, other) in judged.items() if published is not other]:
-            yield f"{words} the outcome of {_numbers(changed)}."
+        changed = _by_verdict({number: other for number, (own, other) in judged.items() if own is not other})
+        if changed:
+            changes = (_claims_are(numbers, verdict) for verdict, numbers in changed.items())
+            yield f"{words}, {'; '.join(changes)}."
         elif judged:
-            yield f"{words} no outcome."
+            yield f"{words}, no verdict that was tested changes."
 
 
-def _numbers(numbers: list[int]) -> str:
-    return f"claim{'s' * (len(numbers) > 1)} {listed(map(str, numbers))}"
+def _claims_are(numbers: list[int], verdict: Verdict) -> str:
+    subject = listed(map(str, numbers))
+    return f"claims {subject} are {verdict}" if numbers[1:] else f"claim {subject} is {verdict}"

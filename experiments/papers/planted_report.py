@@ -18,7 +18,7 @@ _X_LABEL = "Rows that hold each planted rule"
 def section(saved: Saved) -> list[Block]:
     rows = saved.rows("planted")
     finished = rows[rows["status"] == Status.OK]
-    blocks: list[Block] = [Text(_design(rows["data"].iloc[0]))]
+    blocks: list[Block] = [Text(_design(rows["data"].iloc[0], int(rows["seed"].iloc[0])))]
     if finished.empty:
         return [*blocks, Text("No run ended within the caps.")]
     recall = finished.groupby("curve", sort=False)[[f"recall_{kind}" for kind in KINDS]].mean()
@@ -28,9 +28,10 @@ def section(saved: Saved) -> list[Block]:
     false_grid = _grid(false.iloc[:, ::-1], "{:,.0f}", "False rules that each method reports", _X_LABEL, "Oranges")
     return [
         *blocks,
-        saved.picture(recall_grid, "planted-recall", "Recall of each kind of planted rule, averaged over the counts."),
+        saved.picture(recall_grid, "planted-recall", "Recall. It is averaged over the counts at which a method ended."),
         Bullets(
             [_misses(str(method), shares) + _as_apriori(finished, str(method)) for method, shares in recall.iterrows()]
+            + [f"{method} ended at no count." for method in rows["curve"].unique() if method not in recall.index]
         ),
         saved.picture(
             false_grid,
@@ -47,14 +48,14 @@ def section(saved: Saved) -> list[Block]:
     ]
 
 
-def _design(background: str) -> str:
+def _design(background: str, seed: int) -> str:
     return (
         f"Neither paper has this experiment. Rules of {len(KINDS)} kinds, {planted.COPIES} of each, are planted in "
-        f"{background}, on items of their own, with a confidence of at least {planted.CONFIDENCE:.0%}. A rare item "
-        "occurs only with its rule. A scattered one is rare too, but has other causes: it is in "
-        f"{planted.SCATTERED:.1%} of the rows. A nearly rare one is in {planted.NEARLY_RARE:.2%}, and a common one in "
-        f"{planted.COMMON:.0%}. So the first two kinds are perfectly sporadic, and the others imperfectly. Each "
-        f"method looks for rules of up to {planted.MAX_LEN} items, with a confidence of at least "
+        f"{background} with the one seed {seed}. They have items of their own, and a confidence of at least "
+        f"{planted.CONFIDENCE:.0%}. A rare item occurs only with its rule. A scattered one is rare too, but has other "
+        f"causes: it is in {planted.SCATTERED:.1%} of the rows. A nearly rare one is in {planted.NEARLY_RARE:.2%}, and "
+        f"a common one in {planted.COMMON:.0%}. So the first two kinds are perfectly sporadic, and the others "
+        f"imperfectly. Each method looks for rules of up to {planted.MAX_LEN} items, with a confidence of at least "
         f"{planted.MIN_CONFIDENCE:.0%}, a support below {planted.MAX_SUPPORT:.1%} and at least the planted count."
     )
 
@@ -99,7 +100,8 @@ def _with_significance(finished: pd.DataFrame) -> list[Block]:
         "corrected for the method's search. Over all methods and counts, that leaves "
         f"{table['False, significant'].sum():,} of {table['False'].sum():,} false rules and "
         f"{table['Padded, significant'].sum():,} of {table['Padded'].sum():,} padded ones. The last column shows what "
-        "it costs in recall."
+        "it costs in recall. Part of that is by design: two rare antecedent items are planted in the same rows, so "
+        "neither adds anything to the other."
     )
     return [Text(text), Table(table, "Rules summed, and recall averaged, over the counts at which a method ended.")]
 

@@ -74,13 +74,15 @@ def write_report(measurements: pd.DataFrame, folder: Path, formats: Iterable[str
 def agreement(measurements: pd.DataFrame) -> str:
     n_answers, checks = measurements["digest"].notna().sum(), measurements["check"]
     n_agreeing, n_wrong = (checks == AGREES).sum(), (checks == DISAGREES).sum()
-    text = f"Of {n_answers} answers, {n_agreeing} agree with our depth-first search, filtered to the same question"
-    text += f"; {n_wrong} disagree" * int(n_wrong > 0)
-    return (
-        text
-        + f"; {n_answers - n_agreeing - n_wrong} could not be checked" * int(n_answers > n_agreeing + n_wrong)
-        + "."
-    )
+    clauses = [
+        f"Of {n_answers:,} answers, {n_agreeing:,} agree with our depth-first search, filtered to the same question, "
+        "or with another algorithm where that search would not fit"
+    ]
+    if n_wrong:
+        clauses.append(f"{n_wrong:,} disagree")
+    if n_unchecked := n_answers - n_agreeing - n_wrong:
+        clauses.append(f"{n_unchecked:,} could not be checked")
+    return "; ".join(clauses) + "."
 
 
 def failures(measurements: pd.DataFrame) -> list[str]:

@@ -27,7 +27,8 @@ def inverse_finds_the_same_rules_sooner(saved: Saved) -> Evidence:
     remark = (
         "The rules are compared on the three small sets, since on the others the table's Apriori stops at a support "
         "above nearly all of them. Times are compared on the four sets that took the paper's Apriori over two hours. "
-        "They are real data, so the intervals are over interleaved repeats and not over seeds."
+        "On three of those Apriori has the higher support, which favours it. They are real data, "
+        "so the intervals are over interleaved repeats and not over seeds."
     )
     return Evidence([*same_rules, *sooner], [remark])
 
@@ -51,7 +52,7 @@ def fixed_finds_most_in_fewest_passes(saved: Saved) -> Evidence:
     ]
     own_step = "The paper does not define Hill Climbing's step. With another step than ours, it could find more rules."
     rows = listed(DATASETS[str(name)] for name in beaten)
-    caveat = f"Claim 2 rests on our own Hill Climbing step, and the paper's {rows} row contradicts it."
+    caveat = f"This rests on our own Hill Climbing step, and the paper's {rows} row contradicts it."
     return Evidence(checks, [own_step, *remarks], caveat)
 
 

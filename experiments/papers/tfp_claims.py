@@ -1,5 +1,6 @@
 """Claims 3 to 11, by Coenen and Leng. Each is tested at a few supports, on the experiments of `claims.toml`."""
 
+import math
 from collections.abc import Sequence
 
 from miners.experiments.harness.jobs import Status
@@ -24,7 +25,8 @@ _TREES = Setup(["claims/trees"], [], list(Condition))
 
 
 def tfp_is_faster_than_apriori(saved: Saved) -> Evidence:
-    return Evidence(_at(saved, _FIGURE_3, (0.2, 0.1, 0.02), "T", "A", LESS))
+    checks = _at(saved, _FIGURE_3, (0.2, 0.1, 0.02), "T", "A", LESS)
+    return Evidence(checks, caveat=f"It takes {shares} of Apriori's time." if (shares := _shares(checks)) else "")
 
 
 def fpgrowth_falls_behind(saved: Saved) -> Evidence:
@@ -76,7 +78,8 @@ def ordering_saves_time(saved: Saved) -> Evidence:
         "The paper gives no settings. We take FIMI's Mushroom at 20%, against the order of the file's item numbers. "
         "It is real data, so a seed only shuffles its rows, and the interval shows little but the noise of the clock."
     )
-    return Evidence([check], [remark], "For claim 9 the paper reports a saving of about half, a ratio of 0.5.")
+    ours = f"; we measure {share}" if (share := _shares([check])) else ""
+    return Evidence([check], [remark], f"In the paper it then takes about 50% of the time{ours}.")
 
 
 def p_tree_is_small_and_linear(saved: Saved) -> Evidence:
@@ -95,7 +98,11 @@ def p_tree_is_small_and_linear(saved: Saved) -> Evidence:
 
 
 def method_1_helps_with_half_of_the_common_items(saved: Saved) -> Evidence:
-    return Evidence(_at(saved, _FIGURE_5, DENSE_LOW, "1", "T", LESS))
+    remark = (
+        "The paper's text names no support. ETFP costs about the same at every support, so Method 1 can gain only "
+        "where Apriori-TFP is slow. We test from 10% down to 7%, the lowest that the text gives for these curves."
+    )
+    return Evidence(_at(saved, _FIGURE_5, DENSE_LOW, "1", "T", LESS), [remark])
 
 
 def _at(saved: Saved, setup: Setup, supports: Sequence[float], first: str, others: str, band: Band) -> list[Check]:
@@ -106,6 +113,12 @@ def _at(saved: Saved, setup: Setup, supports: Sequence[float], first: str, other
         compare(saved, name, setup, Side([first], support), Side(list(others), support), band)
         for name, support in zip(names, supports, strict=True)
     ]
+
+
+def _shares(checks: Sequence[Check]) -> str:
+    """The range of the measured ratios, as in "12% to 40%". Empty if none was measured."""
+    ratios = sorted(check.published.ratio for check in checks if math.isfinite(check.published.ratio))
+    return " to ".join(dict.fromkeys(f"{ratio:.0%}" for ratio in [*ratios[:1], *ratios[-1:]]))
 
 
 def _answer_sizes(saved: Saved, figure: int) -> list[str]:

@@ -52,6 +52,7 @@ class Finding(NamedTuple):
     verdict: Verdict
     measured: str = "–"
     why: str = ""  # if it is inconclusive
+    ratio: float = math.nan
     clearance: float = math.inf  # how far the ratio lies inside its band, as a logarithm; negative outside
 
 
@@ -90,6 +91,10 @@ class Evidence:
         alike = [check for check in self.checks if check.published.verdict is self.verdict]
         return min(alike, key=lambda check: check.published.clearance)
 
+    @property
+    def n_passed(self) -> int:
+        return sum(check.published.verdict is Verdict.REPRODUCED for check in self.checks)
+
     def verdicts_under(self, condition: Condition) -> list[Verdict]:
         """Of the tests that were run under it."""
         verdicts = [check.findings.get(condition, UNMEASURED).verdict for check in self.checks]
@@ -112,19 +117,29 @@ def judged(ratio: Interval, band: Band, basis: str) -> Finding:
     """
     clearance = min(math.log(ratio.value / band.low) if band.low else math.inf, math.log(band.high / ratio.value))
     if not ratio.is_bounded:
-        why = f"{basis} cannot give an interval"
-        return Finding(Verdict.INCONCLUSIVE, number(ratio.value), why, clearance)
+        why = f"{basis} cannot give an interval."
+        return Finding(Verdict.INCONCLUSIVE, number(ratio.value), why, ratio.value, clearance)
     measured = f"{number(ratio.value)} ({number(ratio.low)} to {number(ratio.high)})"
     if band.low < ratio.low and ratio.high < band.high:
-        return Finding(Verdict.REPRODUCED, measured, "", clearance)
+        return Finding(Verdict.REPRODUCED, measured, "", ratio.value, clearance)
     if ratio.low >= band.high or ratio.high <= band.low:
-        return Finding(Verdict.NOT_REPRODUCED, measured, "", clearance)
+        return Finding(Verdict.NOT_REPRODUCED, measured, "", ratio.value, clearance)
     if band in (LESS, MORE):
         largest = number(max(ratio.high, 1 / ratio.low))
-        why = f"over {basis} the interval includes 1, so either may be ahead, by a factor of up to {largest}"
+        why = f"Over {basis} the interval includes 1, so either may be ahead, by a factor of up to {largest}."
     else:
-        why = f"over {basis} the interval lies partly inside our margin, {band}, and partly outside"
-    return Finding(Verdict.INCONCLUSIVE, measured, why, clearance)
+        why = f"Over {basis} the interval lies partly inside our margin, {band}, and partly outside."
+    return Finding(Verdict.INCONCLUSIVE, measured, why, ratio.value, clearance)
+
+
+def unless_contradicted(finding: Finding, band: Band, in_figure: float | None) -> Finding:
+    """The seeds have fewer records than the paper. Their verdict stands only if the figure, at full size, agrees."""
+    if in_figure is None or finding.verdict not in (Verdict.REPRODUCED, Verdict.NOT_REPRODUCED):
+        return finding
+    if (band.low < in_figure < band.high) == (finding.verdict is Verdict.REPRODUCED):
+        return finding
+    why = f'The seeds alone give "{finding.verdict}", but the figure, with more records, has {number(in_figure)}.'
+    return finding._replace(verdict=Verdict.INCONCLUSIVE, why=why)
 
 
 def exactly(is_true: bool, measured: str) -> Finding:

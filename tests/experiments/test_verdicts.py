@@ -95,7 +95,7 @@ def test_one_failed_test_decides_a_claim_and_a_missing_one_keeps_it_from_being_r
         (5, "twenty", {"1": [2, 2, 2, 3], "T": [1, 1, 4, 8]}, YES),
         (5, "twenty", {"1": [2, 2, 5, 7], "T": [1, 1, 4, 8]}, NO),
         (9, "ordering", {"frequency": [1], "label": [2]}, YES),
-        (9, "ordering", {"frequency": [1], "label": [1.2]}, NO),
+        (9, "ordering", {"frequency": [1], "label": [0.8]}, NO),
         (11, "forty", {"1": [2, 0.9, 7], "T": [1, 1, 8]}, YES),
         (11, "forty", {"1": [2, 1.1, 7], "T": [1, 1, 8]}, NO),
     ],
@@ -145,22 +145,45 @@ def test_tuning_and_weights_stand_beside_the_verdict_and_do_not_change_it():
     assert line[["Verdict", "Tuned", "IBM's weights"]].tolist() == [YES, NO, "reproduced (2 of 3 tests run)"]
     assert "20%: curve T / A: 0.500 (0.500 to 0.500); needs below 1" in line["Deciding test"]
     summary = texts(opening.section(saved(rows), weighed))
-    assert "We reproduced that Apriori-TFP is faster than Apriori on the merged data (claim 3)." in summary
-    assert "tuning changes the outcome of claim 3. IBM's item weights change no outcome." in summary
+    assert "Claim 3, reproduced: Apriori-TFP is faster than Apriori on the merged data. It takes 12% to 50%" in summary
+    assert "With our tuning, claim 3 is not reproduced. With IBM's item weights, no verdict" in summary
+
+
+def test_the_opening_says_when_a_claim_fails_only_in_part():
+    rows = saved(experiment("twenty", {"F": [1, 1, 3, 4], "T": [1, 1, 4, 8]}))
+    summary = texts(opening.section(rows, claims.weighed(rows)))
+    assert "Of its 9 claims, we did not reproduce 1 and" in summary
+    assert "Claim 4, not reproduced, though it passes 2 of its 4 tests" in summary
+    assert "programs also put FP-growth ahead" in summary
+
+
+@pytest.mark.parametrize(
+    ("over_seeds", "in_figure", "expected"), [(1, 1, YES), (1, 3, OPEN), (3, 1, OPEN), (3, 3, NO), (1, None, YES)]
+)
+def test_a_verdict_on_fewer_records_stands_only_if_the_figure_agrees(over_seeds, in_figure, expected):
+    rows = experiment("apriori", {"A": [2, 4, 8], "T": [over_seeds, 1, 1]})
+    rows += [run("figure3", label, 0.2, 0, time, rows=9000) for label, time in {"A": 2, "T": in_figure}.items()]
+    found = evidence(3, rows)
+    assert found.verdict is expected
+    assert ("the figure, with more records" in claims.deciding_test(found)) == (expected is OPEN)
 
 
 @pytest.mark.parametrize(
     ("point", "why"),
     [
-        ([1, 1, None, 1, 1], "on 1 of 5 seeds a run passed a cap"),
+        ([1, 1, None, 1, 1], "On 1 of 5 seeds a run passed a cap"),
         ([1], "1 seed cannot give an interval"),
-        ([1.9, 2.1, 2, 2.2, 1.8], "over 5 seeds the interval includes 1"),
+        ([1.9, 2.1, 2, 2.2, 1.8], "Over 5 seeds the interval includes 1"),
+        ([1.9, 2.1, 2, 2.2, 1.8], "Their updates differ by less than 2%"),
     ],
 )
 def test_each_inconclusive_verdict_is_explained(point, why):
     rows = experiment("apriori", {"A": [2, 4, 8], "T": [point, 1, 1]})
     assert evidence(3, rows).verdict is OPEN
-    assert f"Inconclusive as published. Figure 3, 20%: curve T / A: {why}" in texts(claims.section(saved(rows)))
+    frames = [block.frame for block in claims.section(saved(rows)) if hasattr(block, "frame")]
+    ((test, condition, reason),) = next(frame for frame in frames if "Why" in frame).to_numpy()
+    assert (test, condition) == ("Figure 3, 20%: curve T / A", "as published")
+    assert why in reason
 
 
 def test_without_measurements_there_is_no_verdict():
