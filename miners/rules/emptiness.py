@@ -63,7 +63,9 @@ def _each_lifted(criteria: Criteria) -> Iterator[_Lifted]:
         yield _Lifted("max_support", criteria.but(max_support=None), "support", (None, float(criteria.max_support)))
     for name, bounds in criteria.where.items():
         others = {other: criteria.where[other] for other in criteria.where.keys() - {name}}
-        yield _Lifted(name, criteria.but(where=others), name, bounds)
+        low, high = bounds
+        is_met_by_none = low is not None and high is not None and low > high  # so no rule is the nearest
+        yield _Lifted(name, criteria.but(where=others), None if is_met_by_none else name, bounds)
     if criteria.drop:
         yield _Lifted(f"being {criteria.drop}", criteria.but(drop=None))
     if criteria.significance not in (None, 1):

@@ -57,7 +57,9 @@ def test_the_options_are_the_keywords_of_python(run, options, criteria, algorith
     ("condition", "n_rules"), [("conviction>inf", 0), ("conviction>=inf", 7), ("lift<-inf", 0), ("lift>1e999", 0)]
 )
 def test_nothing_is_beyond_infinity(run, condition, n_rules):
-    assert run(f"rules shop.csv --min-count 2 --where {condition}")[0][0].startswith(f"Found {n_rules} rules")
+    summary, reason, *_ = run(f"rules shop.csv --min-count 2 --where {condition}")[0]
+    assert summary.startswith(f"Found {n_rules} rules")
+    assert "the best has" not in reason  # no rule is the nearest to such a limit
 
 
 @pytest.mark.parametrize("output", ["", "-o out.csv", "--top 3", "--statistics"])
