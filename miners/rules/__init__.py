@@ -9,7 +9,7 @@ Making rules
   generate      the generator; `splits` is its kernel, and `subsets` counts the subsets that itemsets lack
   from_itemsets `Itemsets.rules`, `count_rules` and `rule_batches`
   search        `find_rules`, `find_rule_batches` and `rare_rules`
-  batches       the stream that both can give
+  batches       the stream that both can give; `sampling` tells early how long it will be
   constrained   mining only the itemsets that they need, in the rows that `projection` picks
   best          the top k of a stream of rules; `forecast` refuses a search for them that would take hours
 Judging rules

@@ -13,6 +13,7 @@ class RuleBatches(Iterator[Rules]):
 
     def __init__(self, generators: Iterable[RuleGenerator], find: RuleFinder, criteria: Criteria) -> None:
         self._generator: RuleGenerator | None = None
+        self._n_earlier = 0  # the rules of the generators before that one
         self._batches = self._of_all(generators, find, criteria)
 
     def __next__(self) -> Rules:
@@ -20,14 +21,14 @@ class RuleBatches(Iterator[Rules]):
 
     def n_sets_at_least(self) -> int:
         """A lower bound on the number of rules, by which an export tells early that its file will not fit."""
-        return self._generator.count_for_a_moment() if self._generator else 0
+        return self._n_earlier + self._generator.least_count if self._generator else 0
 
     def _of_all(self, generators: Iterable[RuleGenerator], find: RuleFinder, criteria: Criteria) -> Iterator[Rules]:
-        is_empty = True
+        n_rules = 0
         for generator in generators:
-            self._generator = generator
+            self._generator, self._n_earlier = generator, n_rules
             for batch in generator.batches():
-                is_empty = False
+                n_rules += len(batch)
                 yield batch
-        if is_empty:
+        if not n_rules:
             yield diagnosed(generator.nothing(), find, criteria, generator.space)

@@ -5,7 +5,6 @@ import functools
 import itertools
 import math
 import threading
-import time
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
@@ -21,6 +20,7 @@ from miners.rules.criteria import Criteria
 from miners.rules.emptiness import diagnosed
 from miners.rules.post_filter import PostFilter
 from miners.rules.result import Rules
+from miners.rules.sampling import least_count
 from miners.rules.space import SearchSpace
 from miners.rules.splits import MOST_MOVES, RuleColumns, SplitStack, Thresholds, n_pieces, split_sets
 from miners.rules.subsets import NO_MARKS, table_with_subsets
@@ -37,7 +37,6 @@ _TASKS_AHEAD, _BLOCKS_AHEAD = 4, 4  # of a stream: for each thread, and for each
 _RULES_IN_ONE_PASS = 1 << 21
 _SETS_WORTH_THREADS = 2_000
 _BYTES_PER_RULE = 32  # its three numbers, and room to sort it by a measure
-_SECONDS_COUNTING = 0.5
 _ALL = 2**62
 _WAYS_OUT = (
     "raise min_confidence or the minimum support, set max_len, keep only the top k, take them in batches, "
@@ -83,21 +82,13 @@ class RuleGenerator:
         self._rooms = PerThread(functools.partial(np.empty, (3, self._block_size + (1 << MOST_MOVES)), np.int32))
 
     def count(self) -> int:
-        def count(task: Level) -> int:
-            if self._post_filter.is_needed:
-                return sum(map(len, self._blocks(task, self._thresholds)))
-            return self._split(task, _NOWHERE)
-
-        total = sum(self._each_task(count, "counting rules"))
+        total = sum(self._each_task(self._count, "counting rules"))
         return min(total, self._criteria.top or total)
 
-    def count_for_a_moment(self) -> int:
-        """Some of the rules, from the longest sets down, if they can be counted without being made."""
-        due, total = time.monotonic() + _SECONDS_COUNTING, 0
-        for task in [] if self._post_filter.is_needed else self._tasks[::-1]:
-            if time.monotonic() < due:
-                total += self._split(task, _NOWHERE)
-        return total
+    @functools.cached_property
+    def least_count(self) -> int:
+        """A lower bound on `count` that is all but certain. It takes a moment, however many the rules are."""
+        return least_count(self._tasks, self._most_rules(), self._count)
 
     def rules(self) -> Rules:
         if self._criteria.top is None:
@@ -150,12 +141,20 @@ class RuleGenerator:
             kept = self._each_task(self._kept_blocks, "finding rules")
             return _joined([self._post_filter(self._as_rules(_NOWHERE)), *itertools.chain(*kept)])
         # If every split would fit, as with one consequent, one pass will do. Otherwise the rules are counted first.
-        longest = self._sides.max_consequent_len
-        rooms = [len(sets) * _n_splits(sets.shape[1], longest) for sets, _ in self._tasks]
+        rooms = self._most_rules()
         is_few = sum(rooms) <= max(_RULES_IN_ONE_PASS, len(self._source.itemsets.items))
         if not (is_few and self._budget.allows(sum(rooms) * _BYTES_PER_RULE)):
             rooms = self._each_task(lambda task: self._hold(self._split(task, _NOWHERE)), "counting rules")
         return self._as_rules(self._written(rooms))
+
+    def _most_rules(self) -> list[int]:
+        """For each task, the number of its splits."""
+        return [len(sets) * _n_splits(sets.shape[1], self._sides.max_consequent_len) for sets, _ in self._tasks]
+
+    def _count(self, task: Level) -> int:
+        if self._post_filter.is_needed:
+            return sum(map(len, self._blocks(task, self._thresholds)))
+        return self._split(task, _NOWHERE)
 
     def _written(self, rooms: list[int]) -> RuleColumns:
         """Each task writes to a room of its own, and then the gaps are closed."""

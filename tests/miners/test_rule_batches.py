@@ -2,12 +2,13 @@
 
 import gc
 import itertools
+import math
 import weakref
 
 import pytest
 
 import miners
-from miners.rules import constrained, generate, splits
+from miners.rules import constrained, generate, sampling, splits
 from tests import naive
 
 ROWS = naive.random_baskets(1, 400, [0.85] * 4 + [0.5] * 8 + [0.05] * 6)
@@ -25,10 +26,10 @@ def test_batches_are_the_rules_in_their_order_for_any_threads(wanted, monkeypatc
         "_SETS_WORTH_THREADS": 1,
     }.items():
         monkeypatch.setattr(generate, name, size)
-    sets = miners.mine(ROWS, min_count=12)
+    sets = miners.mine(ROWS, min_count=30)
     expected, shapes = in_order([sets.rules(0.6, **wanted)]), set()
     for threads in (1, 3):
-        batches = list(miners.find_rule_batches(ROWS, min_count=12, min_confidence=0.6, threads=threads, **wanted))
+        batches = list(miners.find_rule_batches(ROWS, min_count=30, min_confidence=0.6, threads=threads, **wanted))
         assert in_order(batches) == in_order(sets.rule_batches(0.6, threads=threads, **wanted)) == expected != []
         shapes.add(tuple(map(len, batches)))
     assert len(shapes) == 1
@@ -115,3 +116,13 @@ def test_a_portion_is_let_go_without_the_garbage_collector(top, monkeypatch):
         gc.enable()
     assert len(indexes) > 10
     assert max(n_alive) <= 1
+
+
+@pytest.mark.parametrize("wanted", [{}, {"max_consequent_len": 1}, {"drop": "trivial"}, {"lift_above": 1000}])
+def test_a_stream_knows_about_how_long_it_will_be(wanted, monkeypatch):
+    monkeypatch.setattr(sampling, "_SECONDS_SAMPLING", math.inf)
+    monkeypatch.setattr(sampling, "_MOST_DRAWS", 500)
+    sets = miners.mine(ROWS, min_count=4)
+    batches, n_rules = sets.rule_batches(0.3, **wanted), sets.count_rules(0.3, **wanted)
+    next(batches)
+    assert n_rules / 2 <= batches.n_sets_at_least() <= n_rules
