@@ -11,12 +11,14 @@ import numpy as np
 from numba.extending import models, register_model
 
 from miners.runtime import compile_cache
+from miners.runtime.inlining import HelperCompiler
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 IS_COMPILED: bool = not numba.config.DISABLE_JIT
 
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+_HELPER_OPTIONS = {"_nrt": False, "no_cpython_wrapper": True, "forceinline": True, "pipeline_class": HelperCompiler}
 
 
 def kernel(function: Function) -> Function:
@@ -37,7 +39,7 @@ def helper(function: Function) -> Function:
     """
     plain: Any = _as_python(function)
     if IS_COMPILED:
-        plain.compiled = numba.njit(**_OPTIONS, _nrt=False, no_cpython_wrapper=True, forceinline=True)(function)
+        plain.compiled = numba.njit(**_OPTIONS, **_HELPER_OPTIONS)(function)
         plain._numba_type_ = _HelperType(plain.compiled)  # what a kernel that names it gets
     return cast(Function, plain)
 

@@ -1,5 +1,6 @@
 """`mine`, `mine_batches` and `count_itemsets`."""
 
+import math
 import threading
 from collections import Counter
 from collections.abc import Iterator
@@ -22,7 +23,6 @@ from miners.thresholds import Number, whole
 KINDS = {"frequent": Goal.LISTING, "closed": Goal.CLOSED, "maximal": Goal.MAXIMAL}
 
 _LARGEST_BATCH = 2**40
-_SETS_COUNTED_IN_MINUTES = 2**31
 
 
 def mine(
@@ -115,6 +115,5 @@ def count_frequent(query: Query, first_item: int = 0, stop_above: int | None = N
                 if stop_above is not None and totals.total() > stop_above:
                     raise TooLargeError(f"there are more than {stop_above:,} itemsets")
 
-    is_bounded = stop_above is not None and stop_above <= _SETS_COUNTED_IN_MINUTES
-    Search(query, Goal.TOTALS, first_item, is_bounded).run(add)
+    Search(query, Goal.TOTALS, first_item, math.inf if stop_above is None else stop_above).run(add)
     return dict(sorted((+totals).items()))

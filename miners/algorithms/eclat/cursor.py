@@ -61,6 +61,10 @@ class Cursor:
     def is_finished(self) -> bool:
         return not self._status["n_open"]
 
+    @property
+    def latest_work(self) -> int:
+        return int(self._status["work"])
+
     def advance(self, allowance: int, with_shortcuts: bool = True) -> Ints:
         """Search on for about so much work. The records that it returns are overwritten by the next call."""
         if with_shortcuts and self._shortcuts is None:
@@ -105,7 +109,7 @@ class Cursor:
                 while node["branch"] == branch:  # again, if the store had to grow
                     self.advance(1)
                 nodes_like_this /= chances[chosen]
-                depth, total = depth + 1, total + nodes_like_this * self._status["work"]
+                depth, total = depth + 1, total + nodes_like_this * self.latest_work
             yield total
 
 

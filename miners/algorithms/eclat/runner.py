@@ -1,5 +1,6 @@
 """Running a search: its tasks and threads, and the watch on its time."""
 
+import math
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
@@ -22,6 +23,9 @@ _WORK_PER_CALL = 100_000_000
 _WORK_OF_HEAD_START = 6_000_000
 _TASKS_PER_THREAD, _TASKS_IN_ORDER = 12, 256
 _SECONDS_TO_KNOW_THE_PACE = 0.2
+_SETS_COUNTED_IN_MINUTES = 2**31
+# A count that stops this soon is a glance at the data. A second of plain intersections is less than compiling the rest.
+_SETS_IN_A_GLANCE, _PLAIN_WORK_OF_A_GLANCE = 1_000_000, 3_000_000_000
 
 
 class Search:
@@ -30,10 +34,14 @@ class Search:
     It hands over chunks of records. Each is valid until the next is asked for, and so must be copied to be kept.
     """
 
-    def __init__(self, query: Query, goal: Goal, first_item: int = 0, is_bounded: bool = False) -> None:
-        """`is_bounded` says that the caller will stop it in time, however large it is."""
-        self._query, self._first_item, self._is_bounded = query, first_item, is_bounded
+    def __init__(self, query: Query, goal: Goal, first_item: int = 0, stop_above: float = math.inf) -> None:
+        """`stop_above` is the number of sets after which the caller will stop it."""
+        self._query, self._first_item = query, first_item
+        self._may_be_endless = stop_above > _SETS_COUNTED_IN_MINUTES
         self._root = build_root(query, goal)
+        self._plain_work_left = self._root.plain_work
+        if self._root.plain_work and stop_above <= _SETS_IN_A_GLANCE:
+            self._plain_work_left = _PLAIN_WORK_OF_A_GLANCE
         self._cursors: list[Cursor] = []
         self._alarm = Alarm()
 
@@ -67,17 +75,22 @@ class Search:
         return cursor
 
     def _head_start(self, cursor: Cursor) -> tuple[list[Ints], int]:
-        """The records of the items that a short call or two get through, and the next item. Small jobs need no more.
-
-        A job that may be small starts with plain intersections, so that its first run compiles nothing else.
-        """
+        """The records of the items that a short call or two get through, and the next item. Small jobs need no more."""
         chunks, next_item = [], self._first_item
-        for allowance, with_shortcuts in [(self._root.plain_work, False), (_WORK_OF_HEAD_START, True)]:
+        for allowance in self._root.plain_work, _WORK_OF_HEAD_START:
             if allowance and next_item < self._query.n_frequent:
                 cursor.start(next_item, self._query.n_frequent)
-                records, next_item = cursor.settled(cursor.advance(allowance, with_shortcuts))
+                records, next_item = cursor.settled(self._advance(cursor, allowance))
                 chunks.append(records.copy())
         return chunks, next_item
+
+    def _advance(self, cursor: Cursor, allowance: int) -> Ints:
+        """A job that may be small starts with plain intersections, so that its first run compiles nothing else."""
+        if (plain_work := self._plain_work_left) <= 0:
+            return cursor.advance(allowance)
+        records = cursor.advance(min(allowance, plain_work), with_shortcuts=False)
+        self._plain_work_left -= cursor.latest_work
+        return records
 
     def _tasks(self, first_item: int, n_tasks: int) -> list[tuple[int, int]]:
         """Shares of the entries. An item of dense data can hold much of the search, and so gets a task of its own."""
@@ -94,8 +107,8 @@ class Search:
         cursor.start(start, stop)
         while not cursor.is_finished():
             checkpoint()
-            yield cursor.advance(_WORK_PER_CALL)
-            if not self._is_bounded and cursor.seconds > _SECONDS_TO_KNOW_THE_PACE and self._alarm.rings():
+            yield self._advance(cursor, _WORK_PER_CALL)
+            if self._may_be_endless and cursor.seconds > _SECONDS_TO_KNOW_THE_PACE and self._alarm.rings():
                 self._require_time()
 
     def _require_time(self) -> None:
