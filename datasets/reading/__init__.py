@@ -19,7 +19,7 @@ from miners.datasets.reading.delimited import DelimitedFile
 from miners.datasets.reading.first_lines import look_at
 from miners.datasets.reading.options import FORMATS, LAYOUTS, Reading, ReadOptions
 from miners.datasets.reading.orange import is_orange, open_orange
-from miners.datasets.reading.text import Text
+from miners.datasets.reading.text import TextBlocks
 from miners.errors import InputError
 from miners.inputs.questions import AmbiguousError
 
@@ -84,13 +84,13 @@ def _read_stream(stream: IO[bytes], format: str | None, options: ReadOptions) ->
     if format == "excel":
         from miners.datasets.reading.excel import sheet_as_csv
 
-        text = Text(sheet_as_csv(stream, options.sheet), None, options.skip or 0)
+        text = TextBlocks(sheet_as_csv(stream, options.sheet), None, options.skip or 0)
         first = look_at(text, "csv", replace(options, separator=","))
         return read_best(DelimitedFile(text, first, options), replace(options, separator=None))
-    return read_best(_open_text(Text(stream, options.encoding, options.skip or 0), format, options), options)
+    return read_best(_open_text(TextBlocks(stream, options.encoding, options.skip or 0), format, options), options)
 
 
-def _open_text(text: Text, format: str | None, options: ReadOptions) -> Source:
+def _open_text(text: TextBlocks, format: str | None, options: ReadOptions) -> Source:
     if format == "arff" or (format is None and _ARFF_START.match(text.head)):
         from miners.datasets.reading.arff import open_arff
 

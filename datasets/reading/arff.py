@@ -8,7 +8,7 @@ import pyarrow as pa
 from miners.datasets.reading.cells import Cells, matching, read_cells
 from miners.datasets.reading.declared import DeclaredFile
 from miners.datasets.reading.splitting import Dialect, Split
-from miners.datasets.reading.text import PADDING, Text
+from miners.datasets.reading.text import PADDING, TextBlocks
 from miners.errors import InputError
 from miners.inputs.codes import MISSING
 from miners.inputs.notes import listed
@@ -27,7 +27,7 @@ _NEWLINE, _TAB, _SPACE, _COMMA, _QUOTE, _APOSTROPHE, _BACKSLASH, _PERCENT, _OPEN
 _BRACE_CELL = 1  # the character that stands for an opening brace, which a quoted value may hold too
 
 
-def open_arff(text: Text) -> DeclaredFile:
+def open_arff(text: TextBlocks) -> DeclaredFile:
     names, first_values = _read_attributes(text)
     cells = read_cells(text, Dialect(_COMMA, False), _split_rows)
     if (brace := np.flatnonzero(matching(cells.texts, rf"^\x{_BRACE_CELL:02x}$"))).size:
@@ -36,7 +36,7 @@ def open_arff(text: Text) -> DeclaredFile:
     return DeclaredFile.of_cells(cells, names, [value is not None for value in first_values])
 
 
-def _read_attributes(text: Text) -> tuple[list[str], list[str | None]]:
+def _read_attributes(text: TextBlocks) -> tuple[list[str], list[str | None]]:
     """Each attribute's name, and its first value if it is nominal. Moves `text` on to the data."""
     names, first_values, data = [], [], None
     while text.head and not data:

@@ -11,9 +11,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from miners.datasets.reading.dictionary import Dictionary
 from miners.datasets.reading.splitting import Dialect, Split, SplitKernel, split_lines
 from miners.datasets.reading.streams import WAYS_OUT
-from miners.datasets.reading.text import Text
+from miners.datasets.reading.text import TextBlocks
 from miners.errors import InputError
 from miners.inputs.codes import MISSING, keep_codes, recode
 from miners.labels import to_arrow
@@ -35,7 +36,7 @@ class Cells:
     """Rows of any length. Row `r` is `codes[offsets[r]:offsets[r + 1]]`; an empty cell's code is MISSING.
 
     >>> import io
-    >>> cells = read_cells(Text(io.BytesIO(b"tea,,jam\\n\\n jam\\n"), None), Dialect(ord(","), False))
+    >>> cells = read_cells(TextBlocks(io.BytesIO(b"tea,,jam\\n\\n jam\\n"), None), Dialect(ord(","), False))
     >>> cells.offsets.tolist(), cells.codes.tolist(), cells.lines.tolist(), cells.texts.to_pylist()
     ([0, 3, 4], [0, -1, 1, 1], [1, 3], ['tea', 'jam'])
     """
@@ -134,24 +135,24 @@ class _CodedBlock(NamedTuple):
     """A block's cells, as codes into its own distinct texts."""
 
     block: bytes
-    cells: Any  # an Arrow dictionary array
+    codes: Int32s
+    texts: Any  # an Arrow array
     row_widths: Int32s
     row_lines: Int32s
     n_lines: int
     open_row: bytes
 
 
-def read_cells(text: Text, dialect: Dialect, split_with: SplitKernel | None = None) -> Cells:
+def read_cells(text: TextBlocks, dialect: Dialect, split_with: SplitKernel | None = None) -> Cells:
     """Split and code the text block by block, so that only the codes are ever held whole."""
     own = threading.local()
 
     def code_block(block: bytes) -> _CodedBlock:
         if not hasattr(own, "room") or len(own.room.characters) < len(block):
-            own.room = Split.with_room(len(block) + len(block) // 8)
+            own.room, own.dictionary = Split.with_room(len(block) + len(block) // 8), Dictionary(text.is_large)
         split, n_lines, open_row = split_lines(block, dialect, own.room, split_with)
-        buffers = pa.py_buffer(split.cell_ends), pa.py_buffer(split.characters)
-        cells = pa.StringArray.from_buffers(len(split.cell_ends) - 1, *buffers).dictionary_encode()
-        return _CodedBlock(block, cells, split.row_widths.copy(), split.row_lines.copy(), n_lines, open_row)
+        codes, texts = own.dictionary.encode(split)
+        return _CodedBlock(block, codes, texts, split.row_widths.copy(), split.row_lines.copy(), n_lines, open_row)
 
     # A bytearray grows in place, where joining the blocks at the end would hold everything twice.
     codes, offsets, lines = bytearray(), bytearray(np.zeros(1, np.int64)), bytearray()
@@ -165,9 +166,9 @@ def read_cells(text: Text, dialect: Dialect, split_with: SplitKernel | None = No
             text.require_decodable(coded.block, line)
             offsets.extend((first_cells[-1] + coded.row_widths.cumsum(dtype=np.int64)).data)
             lines.extend((coded.row_lines + np.int64(line)).data)
-            codes.extend(numpy_view(coded.cells.indices, np.int32).data)
+            codes.extend(coded.codes.data)
             first_cells.append(len(codes) // 4)
-            texts_by_block.append(coded.cells.dictionary.cast(pa.large_string()))
+            texts_by_block.append(coded.texts.cast(pa.large_string()))
             line, open_row, text_bytes = line + coded.n_lines, coded.open_row, text_bytes + texts_by_block[-1].nbytes
             if len(open_row) > _LONGEST_QUOTED_CELL:
                 break

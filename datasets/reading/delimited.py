@@ -15,7 +15,7 @@ from miners.datasets.reading.fimi import read_numbers
 from miners.datasets.reading.first_lines import FirstLines
 from miners.datasets.reading.options import WORD_FOR_SEPARATOR, Reading, ReadOptions
 from miners.datasets.reading.splitting import Dialect
-from miners.datasets.reading.text import Text
+from miners.datasets.reading.text import TextBlocks
 from miners.inputs.notes import Notes
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ _OPTIONS_ON_CELLS = {"transaction", "item", "columns", "ignore", "footer"}
 class DelimitedFile:
     """A `Source` of rows between separators. It keeps what it has split, as several readings may be tried."""
 
-    def __init__(self, text: Text, first: FirstLines, given: ReadOptions) -> None:
+    def __init__(self, text: TextBlocks, first: FirstLines, given: ReadOptions) -> None:
         self._text, self._first = text, first
         self._takes_any_item = given.layout is not None and self._first.format != "spmf"
         self._samples: dict[tuple[Dialect, bool], Sample] = {}

@@ -7,7 +7,7 @@ from llvmlite import ir
 from numba import types
 
 from miners.datasets.reading.streams import WAYS_OUT
-from miners.datasets.reading.text import PADDING, Text
+from miners.datasets.reading.text import PADDING, TextBlocks
 from miners.inputs.canonical import Canonical, canonical, canonical_of_pieces
 from miners.inputs.encoded import Encoded
 from miners.runtime.arrays import Bytes, Int32s, Int64s
@@ -21,7 +21,7 @@ _DIGIT_BITS = np.uint64(0x1010101010101010)  # set in the byte of a digit, and n
 _SPARE_NUMBERS = 1 << 17  # arrays that long cost less than a block does
 
 
-def read_numbers(text: Text) -> Canonical | None:
+def read_numbers(text: TextBlocks) -> Canonical | None:
     """None unless the text is all whole numbers without leading zeros, which are not much larger than they are many."""
     pieces: list[tuple[Int64s, Int32s]] = []
     budget, largest, n_numbers, n_rows = Budget(), 0, 0, 0

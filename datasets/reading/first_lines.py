@@ -7,7 +7,7 @@ from typing import NamedTuple
 from miners.datasets.reading.evidence.separators import is_numbered, possible_dialects
 from miners.datasets.reading.options import ReadOptions
 from miners.datasets.reading.splitting import Dialect
-from miners.datasets.reading.text import Text
+from miners.datasets.reading.text import TextBlocks
 from miners.errors import InputError
 
 _BYTES, _FEWEST_LINES, _MOST_LINES = 1 << 13, 30, 100
@@ -29,7 +29,7 @@ class FirstLines(NamedTuple):
         return self.is_numbered and dialect.separator == ord(" ")
 
 
-def look_at(text: Text, format: str | None, options: ReadOptions) -> FirstLines:
+def look_at(text: TextBlocks, format: str | None, options: ReadOptions) -> FirstLines:
     """Moves `text` on past Excel's hint and the comments at the top."""
     hint = _EXCELS_HINT.fullmatch(_lines(text)[0])
     text.skip(bool(hint))
@@ -48,7 +48,7 @@ def look_at(text: Text, format: str | None, options: ReadOptions) -> FirstLines:
     return FirstLines(format, dialects, is_numbered(lines, format), n_comments)
 
 
-def _lines(text: Text) -> list[str]:
+def _lines(text: TextBlocks) -> list[str]:
     return text.first_lines(_BYTES, _FEWEST_LINES).decode().split("\n")
 
 

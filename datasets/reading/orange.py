@@ -5,7 +5,7 @@ import re
 from typing import TYPE_CHECKING
 
 from miners.datasets.reading.splitting import Dialect
-from miners.datasets.reading.text import Text
+from miners.datasets.reading.text import TextBlocks
 from miners.inputs.notes import listed
 
 if TYPE_CHECKING:
@@ -17,7 +17,7 @@ _WORDS = {"continuous", "discrete", "string", "class", "meta"}
 _NO_ITEMS = {"m", "i", "w", "meta", "ignore", "weight"}
 
 
-def is_orange(text: Text, dialect: Dialect) -> bool:
+def is_orange(text: TextBlocks, dialect: Dialect) -> bool:
     """A type may also be empty, or list a column's values between spaces."""
     names, types, roles = _header(text, dialect)
     # Baskets of single letters may look alike, so only between tabs are Orange's abbreviations enough.
@@ -31,13 +31,13 @@ def is_orange(text: Text, dialect: Dialect) -> bool:
     return are_types and all(map(_ROLE.fullmatch, roles)) and (is_spelled_out or not all(roles) or not roles)
 
 
-def _header(text: Text, dialect: Dialect) -> list[list[str]]:
+def _header(text: TextBlocks, dialect: Dialect) -> list[list[str]]:
     lines = [*text.first_lines(0, 3).decode().split("\n"), "", ""][:3]
     rows = (next(csv.reader([line[: csv.field_size_limit()]], delimiter=chr(dialect.separator))) for line in lines)
     return [[cell.strip() for cell in row] for row in rows]
 
 
-def open_orange(text: Text, dialect: Dialect, keeps_all: bool) -> "DeclaredFile":
+def open_orange(text: TextBlocks, dialect: Dialect, keeps_all: bool) -> "DeclaredFile":
     """Columns that Orange would not learn from are left out, unless `keeps_all`."""
     from miners.datasets.reading.cells import read_cells
     from miners.datasets.reading.declared import DeclaredFile

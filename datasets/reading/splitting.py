@@ -12,6 +12,7 @@ from miners.runtime.jit import helper, kernel
 
 UNCLOSED = -1
 
+_WORD_BYTES = 8
 _NEWLINE, _TAB, _SPACE, _QUOTE = b'\n\t "'
 _SQUARE, _CURLY, _ROUND, _ROUND_CLOSED = b"[{()"
 _LOW_BITS, _HIGH_BITS = np.uint64(0x0101010101010101), np.uint64(0x8080808080808080)
@@ -24,9 +25,10 @@ class Dialect(NamedTuple):
 
 class Split(NamedTuple):
     """Cell `c` is `characters[cell_ends[c]:cell_ends[c + 1]]`, as in an Arrow array. Rows of nothing are left out.
+    A word can be loaded from the start of any cell.
 
     >>> split, n_lines, rest = split_lines(b'tea,"a,b"\\n\\njam\\n' + PADDING, Dialect(ord(","), False))
-    >>> split.characters.tobytes(), split.cell_ends.tolist(), split.row_widths.tolist(), split.row_lines.tolist()
+    >>> split.characters[:9].tobytes(), split.cell_ends.tolist(), split.row_widths.tolist(), split.row_lines.tolist()
     (b'teaa,bjam', [0, 3, 6, 9], [2, 1], [0, 2])
     """
 
@@ -53,7 +55,7 @@ def split_lines(
     out, size = room or Split.with_room(len(block)), len(block) - len(PADDING)
     n_rows, n_cells, n_lines, stop = (split_with or _split_block)(np.frombuffer(block, np.uint8), size, dialect, out)
     ends = out.cell_ends[: n_cells + 1]
-    split = Split(out.characters[: ends[-1]], ends, out.row_widths[:n_rows], out.row_lines[:n_rows])
+    split = Split(out.characters[: ends[-1] + _WORD_BYTES], ends, out.row_widths[:n_rows], out.row_lines[:n_rows])
     return split, n_lines, block[stop:size]
 
 

@@ -21,7 +21,7 @@ PADDING = b" " * 72  # after each block's last line, as the kernels load up to 6
 _BLOCKS_PER_THREAD = 6  # in one round
 
 
-class Text:
+class TextBlocks:
     """Every block is UTF-8 with plain line ends, and ends in `PADDING`. `head` is the first, for a look at the file."""
 
     def __init__(self, stream: IO[bytes], encoding: str | None, skip: int = 0) -> None:
@@ -33,6 +33,7 @@ class Text:
                 self._decoder = io.TextIOWrapper(stream, self._encoding, "surrogateescape")
         except LookupError:
             raise InputError(f"there is no encoding {encoding!r}") from None
+        self.is_large = False  # whether the first block was full, so that more may follow
         self.first_line, self.head = 1, self._next_block()
         self._kept: list[bytes] | None = None
         self._is_at_head = True
@@ -72,7 +73,7 @@ class Text:
                 numbered = next(blocks, None)
             return numbered and (numbered[0], work(numbered[1]))
 
-        n_tasks = _BLOCKS_PER_THREAD * thread_count(None) if len(self.head) >= BLOCK_BYTES else 2
+        n_tasks = _BLOCKS_PER_THREAD * thread_count(None) if self.is_large else 2
         while True:
             done = dict(filter(None, run_tasks(work_on_next, range(n_tasks), 1 if n_tasks == 2 else None, "reading")))
             yield from (done[number] for number in sorted(done))
@@ -100,6 +101,7 @@ class Text:
         start, rest_of_line = self._read(BLOCK_BYTES, is_line=False), self._read(LONGEST_LINE, is_line=True)
         if len(rest_of_line) >= LONGEST_LINE:
             raise InputError(f"a line is longer than the limit of {LONGEST_LINE:,} bytes")
+        self.is_large |= len(start) >= BLOCK_BYTES
         if not start:
             return b""
         block = b"".join([start, rest_of_line, b"" if (rest_of_line or start).endswith(b"\n") else b"\n", PADDING])

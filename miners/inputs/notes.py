@@ -31,10 +31,10 @@ class Notes:
     def add_on_labels(self, labels: Sequence[Hashable]) -> None:
         """Items are taken as written, so point out what was probably not meant."""
         texts = [label for label in labels[:_MOST_LABELS_COMPARED] if isinstance(label, str)]
+        plain = unicodedata.normalize("NFKC", "\0".join([*texts, ""])).casefold().replace(".\0", "\0").split("\0")[:-1]
         seen: dict[str, str] = {}
-        for text in texts:
-            other = seen.setdefault(unicodedata.normalize("NFKC", text).casefold().rstrip("."), text)
-            if other != text:
+        for text, key in zip(texts, plain, strict=True) if len(set(plain)) < len(plain) == len(texts) else ():
+            if (other := seen.setdefault(key, text)) != text:
                 self.add(f"{listed([other])} and {listed([text])} are different items")
                 break
         if rounded := rounded_number(texts):
@@ -51,7 +51,8 @@ class Notes:
 
 def rounded_number(values: Sequence[Hashable]) -> str | None:
     """The first text such as 4.00638E+12, which is what a spreadsheet makes of a long ID or bar code."""
-    found = _ROUNDED.search("\0".join(["", *(value for value in values if isinstance(value, str)), ""]))
+    joined = "\0".join(["", *[value for value in values if isinstance(value, str)], ""])
+    found = _ROUNDED.search(joined) if "E+" in joined else None
     return found[1] if found else None
 
 

@@ -197,6 +197,10 @@ def test_numbers_that_are_spelled_like_codes_are_asked_about(saved, codes):
         assert counts(read_described(path, bins=bins).data)[f"dx={codes[0]}"] == 2
 
 
+def test_numbers_in_the_order_of_their_first_use_have_no_header(saved):
+    assert len(read_described(saved("0 1 2 3\n0 1 2 4\n0 1 5 4\n0 6 2 3\n", "input.dat")).data) == 4
+
+
 def test_a_table_of_measures_is_no_list_of_baskets(saved):
     rows_of_measures = (f"{4 + row % 17 / 10:.1f},{row % 50 / 10:.1f},{row % 13 / 10:.1f}\n" for row in range(150))
     reading = read_described(saved("length,width,depth\n" + "".join(rows_of_measures)))

@@ -20,6 +20,8 @@ from hypothesis import strategies as st
 import miners
 from miners.datasets.reading import ReadOptions, read, read_described
 from miners.datasets.reading import text as blocks
+from miners.datasets.reading.dictionary import Dictionary
+from miners.datasets.reading.splitting import Dialect, split_lines
 from miners.errors import InputError, TooLargeError
 
 pytestmark = pytest.mark.filterwarnings("ignore::miners.inputs.notes.DataWarning")
@@ -368,7 +370,16 @@ def test_any_text_is_read_or_refused_in_one_line(tmp_path_factory, text, layout,
         assert "\n" not in str(error)
 
 
-def test_many_items_of_all_lengths_stay_apart(saved):
+@pytest.mark.uncompiled
+@given(st.lists(st.text("ab", max_size=3).flatmap(lambda end: st.sampled_from([end, "x" * 7 + end, "x" * 15 + end]))))
+def test_our_dictionary_agrees_with_arrows(cells):
+    split, _, _ = split_lines(",".join(["c", *cells]).encode() + b"\n" + blocks.PADDING, Dialect(ord(","), False))
+    (codes, texts), (arrows_codes, arrows_texts) = (Dictionary(is_ours).encode(split) for is_ours in (True, False))
+    assert (codes.tolist(), texts) == (arrows_codes.tolist(), arrows_texts)
+
+
+def test_many_items_of_all_lengths_stay_apart(saved, monkeypatch):
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", 1 << 18)
     baskets = [[f"{'x' * (number % 40)}{number}", f"{number % 7}{'y' * 8}"] for number in range(20_000)]
     baskets.append(["z" * 200_000])
     assert rows(read(saved("\n".join(map(",".join, baskets))), "baskets")) == list(map(set, baskets))

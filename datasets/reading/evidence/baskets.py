@@ -4,6 +4,7 @@ import functools
 import itertools
 import operator
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from miners.datasets.reading.choosing import Candidate, Sign
 from miners.datasets.reading.evidence.basket_cells import doubtful_cells, named_cells
@@ -18,7 +19,9 @@ def basket_candidates(sample: Sample, options: ReadOptions, is_numbered: bool) -
     if options.transaction is not None and options.layout is None:
         baskets &= Candidate(signs=(Sign(-2, "a transaction column suggests a long table"),))
     says_which_cells = {"layout", "transaction", "columns", "ignore"} & options.keywords().keys()
-    for top, body, names in tops(sample, options):
+    # Items that are numbered as they first appear make a first line of 0 1 2, which is no header.
+    is_fimi = is_numbered and options.header is None and any(sample.counts[text] > 1 for text in sample.rows[0])
+    for top, body, names in tops(sample, replace(options, header=False) if is_fimi else options):
         named = named_cells(body, names, options, is_numbered)
         candidate = baskets & top & named & Candidate(signs=tuple(_shape_signs(body, names, is_numbered)))
         has_chance = candidate.score > (0 if candidate.is_guess else -2)  # or else the work is spared

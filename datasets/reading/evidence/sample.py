@@ -125,7 +125,7 @@ class Sample:
     @classmethod
     def of_text(cls, lines: bytes, dialect: Dialect, first_line: int) -> Self:
         split, _, _ = split_lines(lines + PADDING, dialect)
-        parted = np.insert(split.characters, split.cell_ends[1:], 0).tobytes().decode()
+        parted = np.insert(split.characters[: split.cell_ends[-1]], split.cell_ends[1:], 0).tobytes().decode()
         cells = (re.sub(r"\s*\0\s*", "\0", parted) if " \0" in parted or "\0 " in parted else parted).split("\0")
         ends = itertools.pairwise([0, *split.row_widths.cumsum().tolist()])
         return cls([cells[start:stop] for start, stop in ends], (split.row_lines + np.int64(first_line)).tolist())
