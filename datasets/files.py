@@ -9,8 +9,9 @@ import tempfile
 import threading
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, Self
 
+from miners.datasets.write_behind import WriteBehind
 from miners.errors import InputError, TooLargeError
 from miners.runtime.memory import format_bytes
 
@@ -75,6 +76,7 @@ class Draft:
         self._file = file
         self._size = self._checked_size = 0
         self._writing = threading.Lock()
+        self._write_behind = WriteBehind(file)
 
     def expect(self, size: float) -> None:
         """Refuse at once if the whole file, which will have at least `size` bytes, cannot fit."""
@@ -93,8 +95,15 @@ class Draft:
             if size > self._checked_size:
                 self.expect(size)
                 self._checked_size = size + min(size // 10, _BYTES_BETWEEN_CHECKS)
+            self._write_behind.follow(self._size)
             self._size = size
             return self._file.write(data)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._write_behind.wait()
 
     def tell(self) -> int:
         return self._size
@@ -115,15 +124,15 @@ def open_draft(path: str | os.PathLike[str]) -> Iterator[Draft]:
     """
     folder = check_writable(path).parent
     if nameless := _open_nameless(folder):
-        with nameless:
-            yield Draft(nameless, path, folder)
+        with nameless, Draft(nameless, path, folder) as draft:
+            yield draft
             nameless.flush()
             with atomic_write(path) as named:
                 # Only when it is given a descriptor does `link` follow the link in /proc. It ignores this one.
                 os.link(_OPEN_FILES / str(nameless.fileno()), named, src_dir_fd=nameless.fileno())
     else:
-        with atomic_write(path) as named, named.open("wb") as file:
-            yield Draft(file, path, folder)
+        with atomic_write(path) as named, named.open("wb") as file, Draft(file, path, folder) as draft:
+            yield draft
 
 
 def _open_nameless(folder: Path) -> BinaryIO | None:
