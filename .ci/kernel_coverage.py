@@ -6,12 +6,14 @@ from pathlib import Path
 
 from coverage import Coverage
 
-COMPILED = {"kernel", "helper"}  # a `kernel_with_gil` has a plain path that runs in its place
+COMPILED = {"kernel", "helper"}
+# It reads CPython's memory, which only compiled code can do. A plain path runs in its place.
+COMPILED_ONLY = Path("miners/inputs/objects.py")
 
 coverage = Coverage()
 coverage.load()
 n_statements, n_missed, never_run = 0, 0, []
-for path in sorted([*Path("miners").rglob("*.py"), *Path("datasets").rglob("*.py")]):
+for path in sorted({*Path("miners").rglob("*.py"), *Path("datasets").rglob("*.py")} - {COMPILED_ONLY}):
     _, statements, _, missed, _ = coverage.analysis2(str(path))
     for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
         if isinstance(node, ast.FunctionDef) and COMPILED & set(map(ast.unparse, node.decorator_list)):
