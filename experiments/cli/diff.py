@@ -16,7 +16,7 @@ def diff(
     new: Annotated[Path, Argument(metavar="NEW", help="A later folder of the same study.")],
     slower_than: Annotated[float, Option(help="The ratio of times above which a point has become slower.")] = 1.2,
     baseline: Annotated[
-        str | None, Option(help="The algorithm that cancels the machine's drift.", show_default="the study's")
+        str | None, Option(help="The algorithm that cancels the machine's drift.", show_default="one that is unchanged")
     ] = None,
 ) -> None:
     """Compare two folders point by point. Exits with 1 if an answer changed, or a point is slower beyond doubt."""

@@ -18,6 +18,6 @@ In both:
     endings      the messages of runs that gave no answer
 """
 
-from miners.experiments.harness.jobs import Dataset, Job, Limits
+from miners.experiments.harness.jobs import Dataset, Job, RunLimits
 
-__all__ = ["Dataset", "Job", "Limits"]
+__all__ = ["Dataset", "Job", "RunLimits"]

@@ -6,17 +6,17 @@ from pathlib import Path
 
 from miners.core.display import printable
 from miners.errors import MinersError
-from miners.experiments.harness.jobs import Limits, Row, Status
+from miners.experiments.harness.jobs import Row, RunLimits, Status
 from miners.runtime.memory import format_bytes
 
 _LONGEST_MESSAGE = 500
 
 
-def timed_out(limits: Limits) -> Row:
+def timed_out(limits: RunLimits) -> Row:
     return {"status": Status.TIMED_OUT, "message": f"passed the time cap of {limits.time_cap:g} s"}
 
 
-def out_of_memory(limits: Limits) -> Row:
+def out_of_memory(limits: RunLimits) -> Row:
     cap = format_bytes(limits.memory_cap or 0)
     return {"status": Status.OUT_OF_MEMORY, "message": f"passed the memory cap of {cap}"}
 

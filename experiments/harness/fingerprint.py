@@ -22,11 +22,13 @@ def environment() -> dict[str, Any]:
     return {"machine": _machine(), "host": short_hash([platform.node().encode()]), "versions": _versions()}
 
 
-def is_same_environment(first: Mapping[str, Any], second: Mapping[str, Any]) -> bool:
+def shared_versions(versions: Mapping[str, str]) -> str:
     """A peer's version is part of its own code, so that installing one leaves the others' points valid."""
-    versions = [
-        [each.get("versions", {}).get(name) for name in ("python", *SHARED_LIBRARIES)] for each in (first, second)
-    ]
+    return " ".join(versions.get(name, "") for name in ("python", *SHARED_LIBRARIES))
+
+
+def is_same_environment(first: Mapping[str, Any], second: Mapping[str, Any]) -> bool:
+    versions = [shared_versions(each.get("versions", {})) for each in (first, second)]
     return versions[0] == versions[1] and all(first.get(name) == second.get(name) for name in ("machine", "host"))
 
 

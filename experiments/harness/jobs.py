@@ -51,7 +51,7 @@ class Dataset:
 
 
 @dataclass(frozen=True)
-class Limits:
+class RunLimits:
     time_cap: float = 30  # seconds for one run
     memory_cap: int | None = None  # bytes for the whole worker process; by default half of what is free
     repeats: int | None = None  # by default, from FEWEST_REPEATS to MOST_REPEATS: as many as fit in `repeat_seconds`
@@ -91,7 +91,7 @@ class Job:
     score: Spec | None = None
     score_options: Mapping[str, Any] = field(default_factory=dict)
     check: Literal["answer", "size", "none"] = "answer"  # with "none", a function may return anything
-    limits: Limits = Limits()
+    limits: RunLimits = RunLimits()
     setup: Spec | None = None  # makes a plug-in's input from the data, outside the clock
     warm_up: bool = True
     environment: Mapping[str, str] = field(default_factory=dict)  # variables for its process

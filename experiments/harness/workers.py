@@ -22,7 +22,7 @@ import psutil
 from miners.errors import MinersError
 from miners.experiments.harness import endings
 from miners.experiments.harness.contenders import resolve
-from miners.experiments.harness.jobs import Job, Limits, Row, Status
+from miners.experiments.harness.jobs import Job, Row, RunLimits, Status
 from miners.experiments.harness.serving import LOG, UNTIMED_SECONDS
 from miners.runtime import memory
 from miners.runtime.threads import thread_count
@@ -172,10 +172,12 @@ class _Worker:
             self.held_bytes = _FORK_BYTES + _private_bytes(self._process) - _private_bytes(self._process.parent())
         except (EOFError, OSError, psutil.NoSuchProcess):
             return {"status": Status.FAILED, "message": self._cause_of_death()}
+        if "message" in reply:  # the folder's path differs in each run, and would be published with the rows
+            reply["message"] = reply["message"].replace(f"{self._folder}/", "")
         self._retained_bytes += reply.pop("retained_bytes", 0)
         return reply | {"reusable": False} if starts_programs and self._descendants() else reply
 
-    def _watch(self, limits: Limits, starts_programs: bool) -> Row:
+    def _watch(self, limits: RunLimits, starts_programs: bool) -> Row:
         """Wait for the reply. Meanwhile the process sends, before each step, the seconds that it may take."""
         deadline, wait, programs_peak = time.monotonic() + UNTIMED_SECONDS, _POLL_SECONDS, 0
         started = next_listing = time.monotonic()

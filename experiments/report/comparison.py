@@ -21,6 +21,7 @@ _FIGURES = {
     "candidates": ("candidates", "Candidates counted, over all passes. Only algorithms that report them are shown."),
     "size": ("size", "Itemsets or rules returned. Curves of equal answers lie on one another."),
 }
+_UNSTEADY_FACTOR, _UNSTEADY_SHARE = 2, 0.2  # a few points are that unsteady on a quiet machine too
 _TABLES = ["speedup", "datasets", "overlap", "counts"]
 _CSV_COLUMNS = [
     "curve", "data", "swept", "x", "rows", "min_count", "threads", "status", "check", "seconds", "seconds_min",
@@ -139,7 +140,7 @@ def verdict(measurements: pd.DataFrame) -> str:
     agreeing, wrong = (int((ended["check"] == check).sum()) for check in (AGREES, DISAGREES))
     if ended.empty:
         return "No run ended, so no answer was checked."
-    lost = f" {counted(len(measurements) - len(ended), 'point')} gave none." if len(ended) < len(measurements) else ""
+    lost = f" {counted(len(measurements) - len(ended), 'point')} did not end." if len(ended) < len(measurements) else ""
     if agreeing == len(ended):
         return (f"All {agreeing} answers agree." if agreeing > 1 else "The answer agrees with the reference.") + lost
     counts = {"wrong": wrong, "agreeing": agreeing, "with nothing to compare": len(ended) - agreeing - wrong}
@@ -155,6 +156,12 @@ def remarks(measurements: pd.DataFrame) -> list[str]:
         lines.append(f"{curve}{f' on {panel}' * (has_several and bool(panel))} at {places}: {status}: {message}")
     if measurements["machine"].nunique() > 1:
         lines.append("The points were measured on unlike machines, so their times are not comparable.")
+    is_unsteady = measurements["seconds_max"] > _UNSTEADY_FACTOR * measurements["seconds_min"]
+    if is_unsteady.sum() > _UNSTEADY_SHARE * measurements["seconds"].count():
+        lines.append(
+            f"At {counted(is_unsteady.sum(), 'point')}, the slowest run took over {_UNSTEADY_FACTOR} times as long as "
+            "the fastest. Was the machine busy?"
+        )
     for _, rows in measurements.groupby("experiment", sort=False):
         baseline = summaries.baseline_of(rows)
         timed = rows[rows["status"] == Status.OK]

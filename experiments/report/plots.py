@@ -206,7 +206,7 @@ def _lay_out_x(axes: Axes, points: pd.DataFrame, scale: Scale | None, label: str
 def _lay_out_y(axes: Axes, label: str, log: bool) -> None:
     def between_powers(value: float, _: object) -> str:
         low, high = axes.get_ylim()
-        digits = "123456789" if high < 3 * low else "25" if high < 60 * low else ""
+        digits = "123456789" if high < 3 * low else "25" if high < 100 * low else ""
         return plain(value) if f"{value:e}"[0] in digits or high < 1.5 * low else ""
 
     if log:

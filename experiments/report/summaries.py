@@ -16,7 +16,7 @@ from miners.experiments.study.store import COLUMNS
 OTHER_QUESTION = "†"
 
 # From a panel's rows at one swept value to a cell for each curve.
-Cells = Callable[[pd.DataFrame], dict[str, Any]]
+CellMaker = Callable[[pd.DataFrame], dict[str, Any]]
 
 
 def baseline_of(rows: pd.DataFrame) -> str:
@@ -164,7 +164,7 @@ def _places(rows: pd.DataFrame) -> list[tuple[str, Any, pd.DataFrame]]:
     return [(title, x, panel[panel["x"] == x]) for title, panel in panels_of(rows).items() for x in swept_values(panel)]
 
 
-def _layout(rows: pd.DataFrame, cells: Cells) -> pd.DataFrame:
+def _layout(rows: pd.DataFrame, cells: CellMaker) -> pd.DataFrame:
     """A row for each algorithm. With several data sets, each with values of its own, a column for each instead."""
     places = [(title, point_name(at["swept"].iloc[0], x), cells(at)) for title, x, at in _places(rows)]
     curves = list(dict.fromkeys(curve for *_, found in places for curve in found))

@@ -28,7 +28,7 @@ class Bold(str):
     __slots__ = ()
 
 
-class Cells(NamedTuple):
+class TableTexts(NamedTuple):
     header: list[str]
     rows: list[list[str]]
     is_figures: list[bool]  # for each column
@@ -41,10 +41,12 @@ def number(value: float) -> str:
     return f"{value:,.{max(0, 2 - math.floor(math.log10(abs(float(f'{value:.3g}')))))}f}"
 
 
-def cells(frame: pd.DataFrame) -> Cells:
+def cells(frame: pd.DataFrame) -> TableTexts:
     rows = [[_cell(value) for value in row] for row in frame.astype(object).to_numpy()]
     columns = [[row[index] for row in rows if row[index] not in _NOT_A_FIGURE] for index in range(frame.shape[1])]
-    return Cells([_cell(name) for name in frame.columns], rows, [all(map(_FIGURE.fullmatch, each)) for each in columns])
+    return TableTexts(
+        [_cell(name) for name in frame.columns], rows, [all(map(_FIGURE.fullmatch, each)) for each in columns]
+    )
 
 
 def _cell(value: Any) -> str:

@@ -32,6 +32,7 @@ def draw(parts: list[SpeedPart]) -> Figure:
     axes = figure.subplots()
     for row, part in enumerate(parts):
         _draw_row(axes, row, ratios(part.rows), ratios(part.rows, one_thread=True))
+    axes.text(1.01, 1, "Mean", transform=axes.transAxes, fontsize=9, weight="bold")
     axes.axvline(1, color="black", lw=0.9)
     axes.set(xscale="log", ylim=(len(parts) - 0.4, -0.6), xlabel="Times faster than the closest peer")
     left, right = axes.get_xlim()

@@ -106,7 +106,7 @@ def _side_by_side(rows: pd.DataFrame) -> pd.DataFrame:
             "Results": _whole(ratio.size),
             "Closest peer": ratio.peer,
             "Peer s": "> " * ratio.is_lower_bound + number(ratio.peer_seconds),
-            "Our s": ratio.our_seconds,
+            "Our s": number(ratio.our_seconds) if ratio.value else "–",
             "Times faster": ratio.text_with_interval,
         }
         for ratio in ratios(rows)

@@ -63,6 +63,4 @@ def _ratio(workload: str, peer: pd.DataFrame, ours: pd.DataFrame) -> Ratio:
     has_ended, is_capped = (ours["status"] == Status.OK).all(), (peer["status"] == Status.TIMED_OUT).any()
     interval = (has_ended and ratio_of_points(peer, ours)) or Interval(0, 0, 0)
     seconds = peer["seconds"].fillna(peer["time_cap"]).mean(), ours["seconds"].mean() if has_ended else math.inf
-    return Ratio(
-        workload, ours["size"].mean(), peer["curve"].iloc[0], *seconds, interval, bool(is_capped and has_ended)
-    )
+    return Ratio(workload, ours["size"].mean(), peer["curve"].iloc[0], *seconds, interval, bool(is_capped))

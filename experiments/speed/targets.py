@@ -63,6 +63,8 @@ def _lead(part: SpeedPart) -> Iterator[Attainment]:
 def _leads(found: list[Ratio], target: dict[str, float]) -> bool | None:
     """A ratio that is only a lower bound can meet a target, but cannot miss one."""
     short = [each for each in found if each.value < target.get("least", 0)]
+    if not mean_of(found):  # one of our runs did not end
+        return False
     if mean_of(found) >= target.get("mean", 0) and not short:
         return True
     is_exact = not any(each.is_lower_bound for each in found)

@@ -95,7 +95,7 @@ _ALGORITHM: dict[str, Validator] = {
 
 
 @dataclasses.dataclass(frozen=True)
-class Entry:
+class StudyEntry:
     """A data set or an algorithm."""
 
     keys: Keys
@@ -108,8 +108,8 @@ class Definition:
 
     name: str
     keys: Keys
-    data: list[Entry]
-    algorithms: list[Entry]
+    data: list[StudyEntry]
+    algorithms: list[StudyEntry]
     place: str
 
 
@@ -129,7 +129,7 @@ def definitions(study: Mapping[str, Any], file: str = "") -> tuple[Keys, list[De
     def place(*parts: str) -> str:
         return ", ".join(filter(None, [file, *parts])) if file else ""
 
-    def entries(table: Keys, kind: str, within: str, known: Mapping[str, Validator], main_key: str) -> list[Entry]:
+    def entries(table: Keys, kind: str, within: str, known: Mapping[str, Validator], main_key: str) -> list[StudyEntry]:
         given = table.get(kind, top.get(kind))
         within = within if kind in table else ""
         if not given:
@@ -144,7 +144,7 @@ def definitions(study: Mapping[str, Any], file: str = "") -> tuple[Keys, list[De
                     raise InputError(f"the key '{main_key}' is missing")
                 if file:
                     values.text(keys[main_key], f"'{main_key}'")
-            found.append(Entry(keys, where))
+            found.append(StudyEntry(keys, where))
         return found
 
     with at(file):

@@ -12,13 +12,13 @@ from typing import Any, NamedTuple
 
 from miners.core.display import counted, printable
 from miners.errors import InputError
-from miners.experiments.harness import Job, Limits
+from miners.experiments.harness import Job, RunLimits
 from miners.experiments.harness.contenders import expand, resolve
 from miners.experiments.harness.jobs import THRESHOLDS, Form
 from miners.experiments.study import data as study_data
 from miners.experiments.study.curves import Curve
 from miners.experiments.study.data import Loader
-from miners.experiments.study.definition import Definition, Entry, checked_overrides, definitions, overlaid
+from miners.experiments.study.definition import Definition, StudyEntry, checked_overrides, definitions, overlaid
 from miners.experiments.study.values import Keys, at
 from miners.thresholds import minimum_count
 
@@ -63,7 +63,7 @@ class Variant(NamedTuple):
     """An algorithm with one value of each option, but for the one on the x axis."""
 
     label: str
-    entry: Entry
+    entry: StudyEntry
     options: Keys
     threads: int | None
 
@@ -73,9 +73,9 @@ class Experiment:
         self.name, self._place, self._folder = definition.name, definition.place, folder
         self.keys = overlaid(definition.keys, overrides)
         shared = {key: value for key, value in definition.keys.items() if key != "name"}
-        self.data = [Entry(overlaid(shared, each.keys, overrides), each.place) for each in definition.data]
+        self.data = [StudyEntry(overlaid(shared, each.keys, overrides), each.place) for each in definition.data]
         self._algorithms = [
-            Entry(each.keys | {"run": run}, each.place)
+            StudyEntry(each.keys | {"run": run}, each.place)
             for each in definition.algorithms
             for run in expand([each.keys["run"]])
         ]
@@ -119,7 +119,7 @@ class Experiment:
                     points.setdefault(line, []).extend(self._jobs(entry, variant, place, swept, loader))
         return [dataclasses.replace(blank[line], points=own) for line, own in points.items()]
 
-    def _axes(self, entry: Entry) -> dict[str, list[Any]]:
+    def _axes(self, entry: StudyEntry) -> dict[str, list[Any]]:
         """Each from its lightest value to its heaviest."""
         keys = entry.keys
         axes = {_AXIS_OF_KEY.get(key, key): keys[key] for key in _AXIS_KEYS if key in keys}
@@ -146,7 +146,7 @@ class Experiment:
                 raise InputError(f"'x' must be one of {', '.join(map(repr, known))}, not {self.keys['x']!r}")
         return "support" if x in THRESHOLDS else str(x)
 
-    def _with_thresholds(self, axes: dict[str, list[Any]], entry: Entry, loader: Loader) -> dict[str, list[Any]]:
+    def _with_thresholds(self, axes: dict[str, list[Any]], entry: StudyEntry, loader: Loader) -> dict[str, list[Any]]:
         """Where none is given: a useful range if it is on the axis, and otherwise one that suits every point."""
         if axes.keys() & THRESHOLDS:
             return axes
@@ -166,7 +166,7 @@ class Experiment:
         supports = max(ranges, key=lambda each: each[-1])
         return {"support": supports if is_swept else supports[-1:]} | axes
 
-    def _variants_of(self, entry: Entry) -> Iterator[Variant]:
+    def _variants_of(self, entry: StudyEntry) -> Iterator[Variant]:
         keys = entry.keys
         with at(entry.place):
             like = {"like": keys["like"]} if "like" in keys else {}
@@ -189,7 +189,7 @@ class Experiment:
             yield Variant(printable(label), entry, options | like, threads)
 
     def _jobs(
-        self, entry: Entry, variant: Variant, place: Keys, swept: str, loader: Loader
+        self, entry: StudyEntry, variant: Variant, place: Keys, swept: str, loader: Loader
     ) -> Iterator[tuple[Any, Job]]:
         own, keys = variant.entry.keys, entry.keys | variant.entry.keys
         data = loader.dataset(entry.keys, self._folder, place)
@@ -197,7 +197,7 @@ class Experiment:
         rules, options = self._rules(keys, place), {"max_len": place["max_len"]} if "max_len" in place else {}
         if rules and "min_confidence" in resolve(own["run"], variant.options).defaults:
             options["min_confidence"] = rules["min_confidence"]
-        limits = {field.name: keys[field.name] for field in dataclasses.fields(Limits) if field.name in keys}
+        limits = {field.name: keys[field.name] for field in dataclasses.fields(RunLimits) if field.name in keys}
         job = Job(
             own["run"],
             data,
@@ -206,7 +206,7 @@ class Experiment:
             variant.threads or place.get("threads"),
             keys.get("start", Form.BASKETS),
             rules,
-            limits=Limits(**limits),
+            limits=RunLimits(**limits),
             environment={name: str(value) for name, value in keys.get("environment", {}).items()},
             folder=self._folder,
             **{key: keys[key] for key in _JOB_KEYS if key in keys},
@@ -226,7 +226,7 @@ class Experiment:
         is_asked = keys.get("task") == "rules" or "rules" in keys
         return {"min_confidence": DEFAULT_CONFIDENCE, **keys.get("rules", {})} if is_asked else None
 
-    def _panel(self, entry: Entry, axes: dict[str, list[Any]], place: Keys, swept: str) -> str:
+    def _panel(self, entry: StudyEntry, axes: dict[str, list[Any]], place: Keys, swept: str) -> str:
         """The data set, its group, and the values of the axes that have several, but for the x axis and the seeds."""
         name = entry.keys.get("label") or study_data.title_of(study_data.name_at(entry.keys, place))
         name = study_data.without_value(name, swept) if swept.startswith("QUEST ") else name
@@ -265,11 +265,11 @@ class Experiment:
         return {"figure": figure}
 
 
-def _names(data: Entry) -> list[str]:
+def _names(data: StudyEntry) -> list[str]:
     return [each for each in (data.keys["name"], data.keys.get("label")) if isinstance(each, str)]
 
 
-def _is_chosen(data: Entry, only: Collection[str] | None, excepted: Collection[str] | None) -> bool:
+def _is_chosen(data: StudyEntry, only: Collection[str] | None, excepted: Collection[str] | None) -> bool:
     names = set(_names(data))
     return (only is None or not names.isdisjoint(only)) and names.isdisjoint(excepted or ())
 

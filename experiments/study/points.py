@@ -66,10 +66,7 @@ class _Profiles:
     def of(self, job: Job) -> Row:
         asked = repr([job.options, job.start, job.rules, job.rule_counts, job.check, job.folder])
         if (key := (asked, *map(repr, (job.algorithm, job.setup, job.score)))) not in self._known:
-            imports = [
-                each for each in (job.setup, job.score) if isinstance(each, str) and not each.startswith("miners.")
-            ]
-            if resolve(job.algorithm, job.options).is_plug_in or imports:
+            if _needs_a_worker(job):
                 sample = Dataset("", job.data.transactions.head(1))
                 found = self._machine.call(profile, dataclasses.replace(job, data=sample))
                 if found["status"] != Status.OK:
@@ -78,6 +75,13 @@ class _Profiles:
                 found = profile(job)
             self._known[key] = found
         return self._known[key]
+
+
+def _needs_a_worker(job: Job) -> bool:
+    """Whether it names the user's code, which this process must not import."""
+    specs = [each for each in (job.setup, job.score) if isinstance(each, str)]
+    specs += [str(job.algorithm)] * resolve(job.algorithm, job.options).is_plug_in
+    return not all(each.startswith("miners.") for each in specs)
 
 
 def _shape(data: Dataset) -> Row:

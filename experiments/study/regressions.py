@@ -3,35 +3,26 @@
 import json
 import math
 import os
+from collections import defaultdict
 from enum import StrEnum
+from statistics import median
 from typing import Any
 
 import pandas as pd
 
 from miners.errors import InputError
 from miners.experiments.harness.checking import DISAGREES
+from miners.experiments.harness.fingerprint import shared_versions
 from miners.experiments.harness.jobs import Status
-from miners.experiments.study.statistics import LEVEL, Interval, ratio_of_runs
+from miners.experiments.study.statistics import LEVEL, Interval, ratio_of_runs, widened
 from miners.experiments.study.store import load
 
 Pair = dict[Any, Any]  # a row of the old folder and one of the new, whose columns end in _old and _new
 
 _SETTING = ["experiment", "data", "seed", "rows", "min_count", "x", "task"]  # what the contenders of one turn share
-_COLUMNS = [
-    "experiment",
-    "data",
-    "seed",
-    "swept",
-    "x",
-    "curve",
-    "change",
-    "old",
-    "new",
-    "ratio",
-    "low",
-    "high",
-    "against",
-]
+_COLUMNS = ["experiment", "data", "seed", "swept", "x", "curve", "change", "old", "new", "ratio", "low", "high"]
+_FEWEST_IN_SCATTER = 6  # fewer say so little that Student's interval would hide any change
+_FARTHEST_BY_CHANCE = 4  # times the median distance
 
 
 class Change(StrEnum):
@@ -72,40 +63,64 @@ def diff(
         raise InputError(f"the baseline must be in both folders: choose from {', '.join(sorted(names))}")
     level, rows = 1 - (1 - LEVEL) / int(is_shared.sum()), []
     for _, group in joined.groupby([*_SETTING, "panel_new"], sort=False, dropna=False):
-        points = group.to_dict("records")
-        for point in points:
-            times = {"old": point["seconds_old"], "new": point["seconds_new"]}
-            swept = point["swept_old" if point["held_by"] == "right_only" else "swept_new"]
-            rows.append(point | times | {"swept": swept} | _judge(point, points, baseline, slower_than, level))
-    table = pd.DataFrame(rows, columns=_COLUMNS)
+        turn = group.to_dict("records")
+        rows += [point | _compared(point, turn, baseline, slower_than, level) for point in turn]
+    scatters = {curve: _scatter(curve, rows) for curve in joined["curve"].unique()}
+    for row in rows:
+        if "interval" in row:
+            ratio = widened(row["interval"], scatters[row["curve"]], level)
+            row |= {"ratio": ratio.value, "low": ratio.low, "high": ratio.high}
+            row.setdefault("change", _change_of_time(ratio, slower_than))
+    table = pd.DataFrame(rows, columns=[*_COLUMNS, "against"])
     return table.assign(seed=table["seed"].where(table["seed"] >= 0), against=table["against"].fillna(""))
 
 
 def _keyed(rows: pd.DataFrame) -> pd.DataFrame:
     settings = [json.dumps(options, sort_keys=True) for options in rows["options"]]
     seeds = rows["seed"].fillna(-1).astype(int)
-    return rows.assign(seed=seeds, x=rows["x"].astype(object), settings=settings, position=range(len(rows)))
+    libraries = [shared_versions(each if isinstance(each, dict) else {}) for each in rows["versions"]]
+    places = {"seed": seeds, "x": rows["x"].astype(object), "settings": settings, "position": range(len(rows))}
+    return rows.assign(**places, libraries=libraries)
 
 
-def _judge(point: Pair, turn: list[Pair], baseline: str | None, limit: float, level: float) -> dict[str, Any]:
+def _compared(point: Pair, turn: list[Pair], baseline: str | None, limit: float, level: float) -> dict[str, Any]:
+    """Its `change`, where that is plain already, and the `interval` of its ratio over the runs."""
+    swept = point["swept_old" if point["held_by"] == "right_only" else "swept_new"]
+    found = {"old": point["seconds_old"], "new": point["seconds_new"], "swept": swept}
     if change := _change_of_outcome(point, limit):
-        return {"change": change}
-    yardstick = _yardstick(point, turn, baseline)
-    if yardstick is point:
-        return {"change": Change.YARDSTICK, **_columns(ratio_of_runs([point["runs_new"]], [point["runs_old"]], level))}
+        return found | {"change": change}
     above, below = [point["runs_new"]], [point["runs_old"]]
-    if yardstick:
+    if (yardstick := _yardstick(point, turn, baseline)) is point:
+        found["change"] = Change.YARDSTICK
+    elif yardstick:
         above, below = [*above, yardstick["runs_old"]], [*below, yardstick["runs_new"]]
-    ratio, change = ratio_of_runs(above, below, level), Change.SAME
+        found["against"] = yardstick["curve"]
+    return found | {"interval": ratio_of_runs(above, below, level)}
+
+
+def _scatter(curve: str, points: list[Pair]) -> list[float]:
+    """How far log ratios stray by chance. A point's runs share a process and a moment, so they understate that.
+
+    The other contenders whose code is unchanged show it. Failing enough of those, all points do, by their distance from
+    their contender's median; the largest are cut back, since they may be real.
+    """
+    logs: dict[str, list[float]] = defaultdict(list)
+    unchanged = []
+    for point in (each for each in points if "against" in each):
+        logs[point["curve"]].append(log := math.log(point["interval"].value))
+        unchanged += [log] * (point["curve"] != curve and _is_unchanged(point))
+    if len(unchanged) >= _FEWEST_IN_SCATTER:
+        return unchanged
+    distances = [abs(log - median(own)) for own in logs.values() if own[1:] for log in own]
+    if len(distances) < _FEWEST_IN_SCATTER:
+        return []
+    return [min(each, _FARTHEST_BY_CHANCE * median(distances)) for each in distances]
+
+
+def _change_of_time(ratio: Interval, limit: float) -> Change:
     if ratio.value > limit:
-        change = Change.SLOWER if ratio.low > 1 else Change.UNDECIDED
-    elif ratio.value < 1 / limit and ratio.high < 1:
-        change = Change.FASTER
-    return {"change": change, "against": yardstick["curve"] if yardstick else "", **_columns(ratio)}
-
-
-def _columns(ratio: Interval) -> dict[str, float]:
-    return {"ratio": ratio.value, "low": ratio.low, "high": ratio.high}
+        return Change.SLOWER if ratio.low > 1 else Change.UNDECIDED
+    return Change.FASTER if ratio.value < 1 / limit and ratio.high < 1 else Change.SAME
 
 
 def _change_of_outcome(point: Pair, limit: float) -> Change | None:
@@ -134,20 +149,27 @@ def _change_of_outcome(point: Pair, limit: float) -> Change | None:
 
 
 def _yardstick(point: Pair, turn: list[Pair], baseline: str | None) -> Pair | None:
-    """The contender whose own change is taken for the machine's drift.
+    """The contender whose own change is taken for the machine's drift. The point itself, if it only serves the others.
 
-    That is the baseline, unless its code has changed and another's has not. A baseline whose code has changed must be
-    judged too, so it is never its own yardstick.
+    One contender can be off by chance. So unless a `baseline` is chosen, it is the middle one of those whose code is
+    unchanged or, if there are none, the study's baseline. One whose code has changed is always judged.
     """
 
-    def is_unchanged(each: Pair) -> bool:
-        return bool(each["code_old"] == each["code_new"])
-
-    def unfitness(each: Pair) -> tuple[bool, ...]:
-        is_named = (baseline or each["baseline_new"] or each["baseline_old"]) in (each["curve"], each["algorithm_new"])
-        is_chosen = is_named and baseline is not None and each is not point
-        return not is_chosen, not is_unchanged(each), not is_named, each["is_plug_in_new"] is True
+    def is_named(each: Pair) -> bool:
+        return (baseline or each["baseline_new"] or each["baseline_old"]) in (each["curve"], each["algorithm_new"])
 
     timed = [each for each in turn if each["status_old"] == each["status_new"] == Status.OK]
-    best = min(timed, key=unfitness)
-    return None if best is point and not (is_unchanged(point) and timed[1:]) else best
+    named = min(timed, key=lambda each: (not is_named(each), each["is_plug_in_new"] is True))
+    if baseline is not None and is_named(named) and (named is not point or _is_unchanged(point)):
+        return named
+    unchanged = [each for each in timed if each is not point and _is_unchanged(each)]
+    if unchanged := sorted(unchanged, key=lambda each: each["seconds_new"] / each["seconds_old"]):
+        return max(unchanged[(len(unchanged) - 1) // 2 : len(unchanged) // 2 + 1][::-1], key=is_named)
+    if _is_unchanged(point) and timed[1:]:
+        return point
+    return None if named is point else named
+
+
+def _is_unchanged(point: Pair) -> bool:
+    """Its code, and the libraries under it."""
+    return bool(point["code_old"] == point["code_new"] and point["libraries_old"] == point["libraries_new"])

@@ -61,6 +61,18 @@ def ratio_of_runs(above: Sequence[ArrayLike], below: Sequence[ArrayLike], level:
     return Interval(value, min(low, value), max(high, value))
 
 
+def widened(ratio: Interval, errors: Sequence[float], level: float = LEVEL) -> Interval:
+    """At least Student's interval for one more error like these, which are those of other ratios' logarithms.
+
+    >>> [round(each, 2) for each in widened(Interval(1.3, 1.29, 1.7), [0.1, -0.1] * 5)]
+    [1.3, 1.04, 1.7]
+    """
+    if not errors:
+        return ratio
+    _, low, high = _interval(math.log(ratio.value), float(np.square(errors).mean()), len(errors), level)
+    return Interval(ratio.value, min(low, ratio.low), max(high, ratio.high))
+
+
 def geometric_mean(values: ArrayLike) -> float:
     return float(np.exp(np.log(np.asarray(values, float)).mean()))
 

@@ -79,7 +79,7 @@ def test_measurements_of_format_1_still_open(tmp_path):
     assert rows["x"].tolist() == [0.1, 0.02, 0.01] * 2
     assert [len(runs) for runs in rows["runs"][:4]] == [3] * 4
     experiments.plot(shutil.copytree(FORMAT_1, tmp_path / "copy"), "png")
-    assert "Answers: 1 wrong, 3 agreeing. 2 points gave none." in (tmp_path / "copy/report.md").read_text()
+    assert "Answers: 1 wrong, 3 agreeing. 2 points did not end." in (tmp_path / "copy/report.md").read_text()
 
 
 def test_a_second_comparison_sets_the_first_aside(tmp_path, monkeypatch, capsys):

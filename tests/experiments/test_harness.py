@@ -17,7 +17,7 @@ import pytest
 
 import miners
 from miners.experiments import DisagreementError
-from miners.experiments.harness import Dataset, Job, Limits, workers
+from miners.experiments.harness import Dataset, Job, RunLimits, workers
 from miners.experiments.harness.checking import cross_check, require_agreement
 from miners.experiments.study import Curve, load, measure
 from miners.experiments.study.store import FINISHED, FORMAT, UNFINISHED, Journal, read_rows
@@ -25,7 +25,7 @@ from tests import naive
 
 ROWS = naive.random_baskets(0, 200, np.linspace(0.8, 0.1, 8))
 DATA = Dataset("random", miners.Transactions.from_baskets(ROWS), seed=0)
-ONCE = Limits(repeats=1)
+ONCE = RunLimits(repeats=1)
 UNSETTLED = {"question": "q", "check": "unchecked"}
 
 
@@ -94,7 +94,7 @@ def measured(tmp_path_factory):
         curve("raising", raising),
     ]
     folder = tmp_path_factory.mktemp("measured")
-    thrice = Limits(repeats=3)
+    thrice = RunLimits(repeats=3)
     curves = [replace(each, points=[(x, replace(job, limits=thrice)) for x, job in each.points]) for each in curves]
     frame = measure(curves, folder, command="again")
     return frame.set_index("curve", drop=False), folder, calls
@@ -213,7 +213,9 @@ def logging_to(calls, name, seconds=None):
 
 def test_contenders_take_turns_each_in_its_own_process_with_the_collector_off(tmp_path):
     calls = tmp_path / "calls"
-    curves = [curve(name, logging_to(calls, name), [40, 30], limits=Limits(repeats=3), check="none") for name in "abc"]
+    curves = [
+        curve(name, logging_to(calls, name), [40, 30], limits=RunLimits(repeats=3), check="none") for name in "abc"
+    ]
     rows = measure(curves, tmp_path)
     names, counts, processes, collecting = zip(*map(str.split, calls.read_text().splitlines()), strict=True)
     assert "".join(names) == "abcbcacab" * 2
@@ -226,19 +228,21 @@ def test_contenders_take_turns_each_in_its_own_process_with_the_collector_off(tm
 def test_waiting_workers_are_ended_where_they_hold_too_much(tmp_path, monkeypatch):
     monkeypatch.setattr(workers, "IDLE_BYTES", 0)
     calls = tmp_path / "calls"
-    measure([curve(name, logging_to(calls, name), limits=Limits(repeats=2), check="none") for name in "abc"], tmp_path)
+    measure(
+        [curve(name, logging_to(calls, name), limits=RunLimits(repeats=2), check="none") for name in "abc"], tmp_path
+    )
     assert len({line.split()[2] for line in calls.read_text().splitlines()}) > 3
 
 
 @pytest.mark.parametrize(("seconds", "runs"), [(60, 3), (0.7, 4), (0.001, 10)])
 def test_by_default_no_point_is_run_only_once(seconds, runs):
-    assert [Limits().wants_another([seconds] * done) for done in range(runs + 1)] == [True] * runs + [False]
+    assert [RunLimits().wants_another([seconds] * done) for done in range(runs + 1)] == [True] * runs + [False]
 
 
 def test_a_point_that_must_pass_the_cap_is_skipped(tmp_path):
     calls = tmp_path / "calls"
     slow = logging_to(calls, "slow", {40: 0.01, 20: 0.3})
-    line = curve("slow", slow, [40, 20, 1, 0.5], limits=Limits(time_cap=2.9, repeats=1), check="none")
+    line = curve("slow", slow, [40, 20, 1, 0.5], limits=RunLimits(time_cap=2.9, repeats=1), check="none")
     rows = measure([replace(line, foresee_cap=True)], tmp_path)
     assert rows["status"].tolist() == ["ok", "ok", "skipped"]
     assert calls.read_text().count("slow") == 2
@@ -265,9 +269,10 @@ def test_a_miner_that_crashes_hangs_or_eats_memory_costs_its_own_point(tmp_path)
             return [np.ones(10**7) for _ in range(200)]
         return miners.mine(data, min_count=min_count)
 
-    limits = Limits(time_cap=2, memory_cap=600_000_000, repeats=1)
+    limits = RunLimits(time_cap=2, memory_cap=600_000_000, repeats=1)
     curves = [
-        curve("on", unruly, [50, 40, 30, 20], limits=limits),
+        curve("on", unruly, [50, 40], limits=limits),
+        curve("on", unruly, [30, 20], limits=RunLimits(time_cap=120, memory_cap=600_000_000, repeats=1)),
         curve("stopped", unruly, [50, 40, 10], stop_at_cap=True, limits=limits),
     ]
     rows = measure(curves, tmp_path)

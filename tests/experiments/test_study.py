@@ -121,10 +121,10 @@ def test_a_copy_of_table_1_runs_on_other_data(tmp_path, capsys, monkeypatch):
     monkeypatch.setattr(miners.experiments.report.plots, "save", lambda *_: Path(__file__))
     run(["study", "table1"])
     text = capsys.readouterr().out.replace('data = ["tae", "bridges", "zoo",', f'data = ["{QUEST}"] #')
-    (tmp_path / "copy.toml").write_text(text.replace("0.25", "0.3"))
+    (tmp_path / "copy.toml").write_text(text.replace("0.25", "0.3").replace("0.75", "0.2"))
     assert set(experiments.compare(tmp_path / "copy.toml", repeats=1, out=tmp_path / "out")["check"]) == {"agrees"}
     expected = miners.apriori_inverse(miners.datasets.load(QUEST), min_count=6, max_support=0.3)
-    assert pd.read_csv(tmp_path / "out/counts.csv")["rules"][0] == expected.count_rules(0.75, lift_above=1) > 0
+    assert pd.read_csv(tmp_path / "out/counts.csv")["rules"][0] == expected.count_rules(0.2, lift_above=1) > 0
 
 
 def test_a_study_measures_only_what_is_new_or_changed(tmp_path, monkeypatch):
