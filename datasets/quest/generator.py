@@ -33,6 +33,10 @@ def generate(name: str | Quest | Sequence[Quest], seed: int = 0) -> Transactions
 
     Items are numbered from 0, those of each set after those of the sets before it. With the same seed, a smaller
     D gives the first records of a larger one.
+
+    >>> merged = generate("T5.I2.D100.N10+T5.I2.D100.N30")
+    >>> len(merged), max(merged.labels) in range(10, 40)
+    (100, True)
     """
     return merge(draw_sets(name, seeded(seed)))
 

@@ -14,10 +14,12 @@ _IDLE_TRIES = 100  # patterns in a row that add nothing, before a record is left
 
 
 class Patterns(NamedTuple):
+    """The itemsets that records are made of. Pattern p is `items[offsets[p] : offsets[p + 1]]`."""
+
     offsets: Int64s
     items: Int32s
     cumulative_weights: Floats
-    corruption: Floats
+    corruption: Floats  # by pattern: the chance of dropping one more of its items
 
 
 class CarryOver(NamedTuple):

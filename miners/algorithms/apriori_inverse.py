@@ -36,6 +36,10 @@ def apriori_inverse(
     A variant admits somewhat commoner items, to find imperfectly sporadic rules too. "fixed" raises the items'
     ceiling to `max_support / min_confidence`. "adaptive" raises it by `step` (default 0.01) until a run finds nothing
     new, and "hill-climbing" takes longer steps while the result grows. Rules always stay below `max_support`.
+
+    >>> rare = apriori_inverse(8 * [["bread"]] + 2 * [["bread", "caviar", "vodka"]], max_support=0.25, min_count=2)
+    >>> sorted(map(sorted, rare.to_dict()))
+    [['caviar'], ['caviar', 'vodka'], ['vodka']]
     """
     ceiling = share(max_support, "max_support")
     _check_options(variant, min_confidence, step)

@@ -66,6 +66,7 @@ def test_conditional_trees_that_outgrow_their_pool(monkeypatch):
 
 def test_bit_sets_that_are_packed_in_an_arena_that_grows(monkeypatch):
     monkeypatch.setattr(intersections, "_FIRST_ARENA_WORDS", 1)
+    monkeypatch.setattr(intersections, "_LEAST_ROWS_TO_PACK", 0)
     monkeypatch.setattr(intersections, "_LEAST_WORDS_TO_PACK", 2)
     data = miners.Transactions.from_baskets(naive.random_baskets(2, 400, [0.8] * 11 + [0.15]))
     sets = np.array(sorted(sorted(items, reverse=True) for items in naive.subsets(range(12), 4) if len(items) == 4))

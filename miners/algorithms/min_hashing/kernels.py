@@ -1,4 +1,13 @@
-"""The loops of min-hashing."""
+"""The loops of min-hashing.
+
+An item's *signature* has, for each hash function, the least hash of its rows. Two items agree in a place as often as
+their Jaccard similarity. In the rows 01, 01 and 2, items 0 and 1 agree everywhere, and item 2 with them nowhere:
+
+>>> salts, signatures = np.arange(8, dtype=np.uint32), np.full((3, 8), 2**32 - 1, np.uint32)
+>>> lower_signatures(np.array([0, 2, 4, 5]), np.array([0, 1, 0, 1, 2], np.int32), 0, 3, salts, salts.copy(), signatures)
+>>> (signatures == signatures[0]).mean(axis=1).tolist()
+[1.0, 1.0, 0.0]
+"""
 
 import numpy as np
 

@@ -1,4 +1,15 @@
-"""Counting all the pairs of one scarce item in a sweep over its rows, with no cell for pairs that never occur."""
+"""Counting all the pairs of one scarce item in a sweep over its rows, with no cell for pairs that never occur.
+
+The rows 01, 012 and 02. Item 2 is in two rows with item 0, and in only one with item 1:
+
+>>> from miners.structures.inverted_index import build_index
+>>> offsets, items = np.array([0, 2, 5, 7]), np.array([0, 1,  0, 1, 2,  0, 2], np.int32)
+>>> index, min_counts = build_index(offsets, items, np.bincount(items), 0), np.full(3, 2)
+>>> pairs, counts = np.empty((2, 2), np.int32), np.empty(2, np.int64)
+>>> n_pairs = sweep_pairs(offsets, items, index, (2, 3), 0, min_counts, new_sweep_scratch(3), pairs, counts)
+>>> pairs[:n_pairs].tolist(), counts[:n_pairs].tolist()
+([[2, 0]], [2])
+"""
 
 from typing import NamedTuple
 

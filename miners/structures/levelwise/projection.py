@@ -20,7 +20,7 @@ import numpy as np
 from miners.runtime.arrays import Int32s, Int64s, Words
 from miners.runtime.intrinsics import unsigned
 from miners.runtime.jit import helper
-from miners.structures.bit_sets import PLAN_WORDS, intersect, pack, plan_packing
+from miners.structures.bit_sets import intersect, pack, plan_packing
 from miners.structures.inverted_index import InvertedIndex
 from miners.structures.levelwise.pair_sweep import row_start
 
@@ -48,7 +48,6 @@ class Projections(NamedTuple):
     slots: Int32s  # by item: its place among the bit sets
     index_bits: Words  # flat
     arena: Words
-    plan: Words  # for packing
     listed: Int32s  # the items that `list_items` found last
     listed_in: Int64s  # by item: the number of the last list that held it
     n_lists: Int64s  # one number
@@ -57,12 +56,8 @@ class Projections(NamedTuple):
 def new_projections(index: InvertedIndex, n_items: int, length: int, n_words: int, arena_words: int) -> Projections:
     masks, layouts = np.empty((length, n_words), np.uint64), np.empty(length, LAYOUT)
     slots, listed, arena = np.empty(n_items, np.int32), np.empty(n_items, np.int32), np.empty(arena_words, np.uint64)
-    plan, listed_in, n_lists = (
-        np.empty(PLAN_WORDS * n_words, np.uint64),
-        np.zeros(n_items, np.int64),
-        np.zeros(1, np.int64),
-    )
-    return Projections(masks, layouts, slots, index.bits.ravel(), arena, plan, listed, listed_in, n_lists)
+    listed_in, n_lists = np.zeros(n_items, np.int64), np.zeros(1, np.int64)
+    return Projections(masks, layouts, slots, index.bits.ravel(), arena, listed, listed_in, n_lists)
 
 
 @helper
@@ -135,9 +130,9 @@ def extend_prefix(projections: Projections, depth: int, item: int) -> None:
 
 
 @helper
-def pack_bit_sets(projections: Projections, depth: int, n_listed: int, n_slots: int, stride: int) -> None:
+def pack_bit_sets(projections: Projections, plan: Words, depth: int, n_listed: int, n_slots: int, stride: int) -> None:
     """Give the listed items bit sets of `stride` words in the free arena, over only the rows of the mask at `depth`."""
-    layout, plan, no_shifts = projections.layouts[depth], projections.plan, projections.plan[:0]
+    layout, no_shifts = projections.layouts[depth], plan[:0]
     start, mask = layout["arena_used"], projections.masks[depth, : layout["width"]]
     plan_packing(mask, no_shifts, plan, no_shifts)
     for place in range(n_listed):
