@@ -26,6 +26,8 @@ from miners.experiments.study.statistics import geometric_mean, paired_ratio
 WEIGHTED_DATA = "IBM"  # in the label of the data, in claims.toml
 
 _LIKE_WORK = 0.02
+_COLUMNS = ["label", "is_published", "data", "seed", "rows", "min_count", "status"]
+_COLUMNS += ["seconds", "updates", "tree_seconds", "tree_bytes"]
 
 
 class Setup(NamedTuple):
@@ -48,7 +50,7 @@ def compare(
     saved: Saved, name: str, setup: Setup, first: Side, second: Side, band: Band, column: str = "seconds"
 ) -> Check:
     """Judge first / second. Where the two differ in their number of records, it is taken for each record."""
-    repeated, drawn = (by_paper_label(saved.rows(*names)) for names in (setup.experiments, setup.figures))
+    repeated, drawn = (by_paper_label(saved.rows(*names))[_COLUMNS] for names in (setup.experiments, setup.figures))
     pairs = {each: _pairs(_under(repeated, each), first, second) for each in setup.conditions}
     in_figure = {each: _plain_ratio(_pairs(_under(drawn, each), first, second), column) for each in setup.conditions}
     findings = {

@@ -17,7 +17,7 @@ _OUTCOMES = {
     Verdict.REPRODUCED: "reproduced",
     Verdict.NOT_REPRODUCED: "did not reproduce",
     Verdict.INCONCLUSIVE: "could not decide",
-    Verdict.NOT_MEASURED: "did not measure all that is needed for",
+    Verdict.NOT_MEASURED: "lack the measurements for",
 }
 _CONDITIONS = {Condition.TUNED: "With our tuning", Condition.WEIGHTED: "With IBM's item weights"}
 

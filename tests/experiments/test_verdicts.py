@@ -137,7 +137,7 @@ def test_the_p_tree_is_small_and_linear(power, fp_bytes, expected):
 
 
 def test_tuning_and_weights_stand_beside_the_verdict_and_do_not_change_it():
-    rows = experiment("apriori", {"A": [2, 4, 8], "T": [1, 1, 1]})
+    rows = experiment("apriori", {"A": [2, 4, 10], "T": [1, 1, 1]})
     rows += experiment("apriori", {"A": [1, 1, 1], "T": [2, 2, 2]}, Condition.TUNED)
     rows += experiment("apriori", {"A": [3, 3], "T": [1, 1]}, Condition.WEIGHTED)
     weighed = claims.weighed(saved(rows))
@@ -145,7 +145,7 @@ def test_tuning_and_weights_stand_beside_the_verdict_and_do_not_change_it():
     assert line[["Verdict", "Tuned", "IBM's weights"]].tolist() == [YES, NO, "reproduced (2 of 3 tests run)"]
     assert "20%: curve T / A: 0.500 (0.500 to 0.500); needs below 1" in line["Deciding test"]
     summary = texts(opening.section(saved(rows), weighed))
-    assert "Claim 3, reproduced: Apriori-TFP is faster than Apriori on the merged data. It takes 12% to 50%" in summary
+    assert "Claim 3, reproduced: Apriori-TFP is faster than Apriori on the merged data. It takes 10% to 50%" in summary
     assert "With our tuning, claim 3 is not reproduced. With IBM's item weights, no verdict" in summary
 
 
@@ -177,7 +177,8 @@ def test_a_verdict_on_fewer_records_stands_only_if_the_figure_agrees(over_seeds,
         ([1.9, 2.1, 2, 2.2, 1.8], "Their updates differ by less than 2%"),
     ],
 )
-def test_each_inconclusive_verdict_is_explained(point, why):
+def test_each_inconclusive_verdict_is_explained(point, why, monkeypatch):
+    monkeypatch.setattr(claims, "CLAIMS", {3: claims.CLAIMS[3]})
     rows = experiment("apriori", {"A": [2, 4, 8], "T": [point, 1, 1]})
     assert evidence(3, rows).verdict is OPEN
     frames = [block.frame for block in claims.section(saved(rows)) if hasattr(block, "frame")]
