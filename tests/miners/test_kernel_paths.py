@@ -8,6 +8,7 @@ from miners.algorithms import ALGORITHMS
 from miners.algorithms.apriori import published
 from miners.algorithms.fpgrowth import driver
 from miners.structures.levelwise import counting, intersections
+from miners.structures.prefixes import masks
 from tests import naive
 
 pytestmark = [pytest.mark.uncompiled, pytest.mark.contract]
@@ -79,3 +80,12 @@ def test_merged_rows(monkeypatch):
     rows = [list(range(6))] * 512 + [list(range(4, 10))] * 512
     assert_finds_the_frequent_sets("apriori", rows, 2)
     assert len(counting.IndexCounter(miners.Transactions.from_baskets(rows))._indexed.shifts)
+
+
+@pytest.mark.parametrize("has_pext", [True, False])
+def test_renumbering_a_mask_with_and_without_pext(has_pext, monkeypatch):
+    monkeypatch.setattr(masks, "can_extract_bits", lambda: has_pext)  # called from Python, a helper runs as Python
+    for mask, kept in np.random.default_rng(0).integers(2**64, size=(20, 2), dtype=np.uint64):
+        kept_items = [item for item in range(64) if int(kept) >> item & 1]
+        expected = sum((int(mask) >> item & 1) << rank for rank, item in enumerate(kept_items))
+        assert masks.renumbered(mask, kept) == expected

@@ -42,7 +42,7 @@ _LEAST_SETS_TO_PACK = 12
 def add_counts(sets: Int32s, rows: IndexedRows, first_row: int, end_row: int, counts: Int64s) -> None:
     """Add each set's count in a span of rows that starts on a multiple of 64. Sets have at least two items."""
     n_items, n_words = int(sets[-1, 0]) + 1, (end_row - first_row) // 64 + 1
-    # Without a plan, Numba leaves packing out of the kernel. It is a third of the compiling, and small data gains little.
+    # Without a plan, Numba leaves packing out of the kernel: it is slow to compile, and small data gains little.
     plan = np.empty(PLAN_WORDS * n_words, np.uint64) if len(rows.offsets) > _LEAST_ROWS_TO_PACK else None
     start, arena_words = 0, _FIRST_ARENA_WORDS
     while start < len(sets):
