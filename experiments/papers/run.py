@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from distributed import Client
 
 REPORT = "reproduce"
-MEMORY_CAP = 3_400_000_000  # for the worker, so that the whole run stays under 4 GB
+MEMORY_CAP = 2_300_000_000  # for one worker. With the idle ones and the data held here, a run stays under 4 GB
 FEWEST_SEEDS = 5  # that a verdict may rest on
 MOST_SEEDS = 100  # the data of all is held at once
 
