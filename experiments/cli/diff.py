@@ -46,6 +46,11 @@ def diff(
     print_table(pd.DataFrame(lines))
     if (alone := points["ratio"].notna() & (points["against"] == "") & (points["change"] != Change.YARDSTICK)).any():
         note(f"At {counted(alone.sum(), 'point')}, no other algorithm could cancel the machine's drift.")
+    if (relative := (points["change"] == Change.SLOWER) & (points["new"] <= points["old"])).any():
+        note(
+            f"At {counted(relative.sum(), 'slower point')}, the time has not grown: the other algorithm's has fallen. "
+            "If the two are unlike, the machine may have favoured that one. Measure old and new back to back."
+        )
     if (points["change"] == Change.UNDECIDED).any():
         note("More --repeats, or a quieter machine, would settle those that are perhaps slower.")
     tally = ", ".join(f"{count} {change}" for change in Change if (count := (points["change"] == change).sum()))

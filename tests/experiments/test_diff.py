@@ -49,7 +49,8 @@ def test_a_slowdown_is_caught_though_the_machine_has_become_faster(tmp_path, cap
     found = changes(tmp_path, drift=0.7, factors={"own": 1.3}, changes={"own": EDITED})
     assert found == {"own": {"slower"}, "base": {"same"}, "other": {"same"}}
     assert run(["diff", str(tmp_path / "old"), str(tmp_path / "new")]) == 1
-    assert "8 regressions" in capsys.readouterr().out
+    printed = capsys.readouterr()
+    assert "8 regressions" in printed.out and "At 8 slower points, the time has not grown" in printed.err
     assert run(["diff", str(tmp_path / "old"), str(tmp_path / "new"), "--slower-than", "1.5"]) == 0
 
 
