@@ -21,5 +21,7 @@ def speed(
     from miners.experiments.speed.targets import targets
 
     with showing_disagreements(), noting_set_aside(out):
-        print_table(targets(measure_speed(out, parts or [], data or [], time_cap, announce=note)))
+        judged = targets(measure_speed(out, parts or [], data or [], time_cap, announce=note))
+    if len(judged):
+        print_table(judged)
     print(f"The page is {printable(str(out / page.PAGE))}")

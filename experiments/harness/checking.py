@@ -127,7 +127,8 @@ def _question(job: Job, largest_count: int) -> str:
     """Equal for the jobs that must give equal answers."""
     contender = resolve(job.algorithm, job.options)
     reached = largest_count if contender.family is Family.GROWING_RARE_ITEMS else None
-    rules = job.rules and (sorted(job.rules.items()), contender.one_item_consequents)
+    implied = {"max_consequent_len": 1} if contender.one_item_consequents else {}
+    rules = job.rules and sorted({**job.rules, **implied}.items())
     asked = [job.data.digest, int(job.min_count), contender.family, contender.terms, reached, rules, job.check]
     return short_hash([repr(asked).encode()])
 

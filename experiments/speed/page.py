@@ -58,6 +58,8 @@ def write_page(measurements: pd.DataFrame, folder: Path, formats: Iterable[str] 
     if len(judged := targets(measurements)):
         blocks += [Heading("Targets"), Table(judged)]
     losses = [loss for part in against_peers for loss in _losses(part)]
+    if n_missed := (judged["Verdict"] == "missed").sum():
+        losses.insert(0, f"We miss {n_missed} of the {(judged['Target'] != '').sum()} targets above.")
     blocks += [Heading("Where we lose"), Bullets(losses) if losses else Text("In none of these measurements.")]
     if len(checked := measurements[measurements["checked_by"] != "none"]):
         blocks += verdict_blocks(checked, with_remarks=False)

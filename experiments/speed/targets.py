@@ -22,7 +22,7 @@ class Attainment(NamedTuple):
 def targets(measurements: pd.DataFrame) -> pd.DataFrame:
     """Each target that was measured, for each group of workloads apart."""
     lines = [
-        [group.title + each.about, each.wanted, each.measured, _VERDICTS[each.is_met]]
+        [group.title + each.about, each.wanted, each.measured, _VERDICTS[each.is_met] * bool(each.wanted)]
         for part in parts_of(measurements)
         for group in part.groups()
         for judge in (_lead, _lag, _memory, _seconds, _growth)
@@ -50,14 +50,14 @@ def _lead(part: SpeedPart) -> Iterator[Attainment]:
     if not found:
         yield from [Attainment("", wanted, "no peer took part", None)] * bool(wanted)
     elif not wanted:
-        yield from [Attainment("", "none", _summary(found), None)] * ("most" not in target)
+        yield from [Attainment("", "", _summary(found), None)] * ("most" not in target)
     elif (long := [each for each in found if each.peer_seconds >= target.get("from_seconds", 0)]) == found:
         yield Attainment("", wanted, _summary(found), _leads(found, target))
     else:
         if long:
             about = f", where the peer takes {target['from_seconds']:g} s or more"
             yield Attainment(about, wanted, _summary(long), _leads(long, target))
-        yield Attainment(", all", "none", _summary(found), None)
+        yield Attainment(", all", "", _summary(found), None)
 
 
 def _leads(found: list[Ratio], target: dict[str, float]) -> bool | None:

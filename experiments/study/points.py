@@ -107,7 +107,7 @@ def _job_columns(job: Job, found: Row) -> Row:
         "checked_by": job.check,
         "code": found["code"],
     }
-    limits = dataclasses.replace(job.limits, time_cap=1)  # a point that ended is as good under another cap
+    limits = vars(job.limits) | {"time_cap": None}  # a point that ended is as good under another cap
     identity = repr(
         [json.dumps(columns), job.data.digest, limits, sorted(job.environment.items()), job.warm_up, job.score_options]
     )

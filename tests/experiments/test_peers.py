@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 import miners
 from miners.algorithms import Family
-from miners.experiments.harness import Dataset, Job
+from miners.experiments.harness import Dataset, Job, checking
 from miners.experiments.harness.contenders import resolve
 from miners.experiments.harness.contenders.forms import input_for
 from miners.experiments.harness.contenders.peers import PEERS, Peer
@@ -54,3 +54,14 @@ def test_a_missing_peer_says_how_to_install_it(monkeypatch):
     monkeypatch.setattr(Peer, "is_installed", False)
     with pytest.raises(miners.InputError, match=r"mlxtend is not installed: .*pip install '\.\[peers\]'"):
         miners.experiments.compare([["a"]], "mlxtend", 0.5)
+
+
+def test_a_peer_of_one_consequent_vouches_for_our_rules_of_one():
+    data = Dataset("rows", miners.Transactions.from_baskets([[0, 1, 2], [0, 1, 2], [0, 1], [3]]))
+    rules = {"min_confidence": 0.5, "max_consequent_len": 1}
+    jobs = [Job("mine", data, 1, rules=rules), Job("pyfim-eclat", data, 1, rules=rules)]
+    jobs += [
+        Job("pyfim-eclat", data, 1, rules={"min_confidence": 0.5}),
+        Job("mine", data, 1, rules={"min_confidence": 0.5}),
+    ]
+    assert [checking._question(job, 0) == checking._question(jobs[0], 0) for job in jobs] == [True, True, True, False]

@@ -42,7 +42,7 @@ def test_groups_and_short_jobs_are_given_apart():
     ]
     assert [[what, *rest] for what, _, *rest in judged({"least": 2, "mean": 3, "from_seconds": 1}, *points)] == [
         ["A: tuned on, where the peer takes 1 s or more", "least 2.00×, mean 4.00×, over 2", "met"],
-        ["A: tuned on, all", "least 0.500×, mean 2.00×, over 3", "not judged"],
+        ["A: tuned on, all", "least 0.500×, mean 2.00×, over 3", ""],
         ["A: held out", "1.50×", "missed"],
     ]
 
