@@ -146,4 +146,4 @@ def _has_comma_or_tab(block: Bytes, at: int) -> bool:
 
 @helper
 def _ends_value(byte: int, keeps_spaces: bool) -> bool:
-    return byte in (_COMMA, _TAB, _NEWLINE, _PERCENT, _CLOSE) or (byte == _SPACE and not keeps_spaces)
+    return byte in (_COMMA, _TAB, _NEWLINE, _PERCENT, _OPEN, _CLOSE) or (byte == _SPACE and not keeps_spaces)

@@ -41,7 +41,7 @@ def column_of(body: Cells, position: int, name: Hashable) -> Column:
     codes, distinct = number_column(body.codes, body.offsets[:-1], position, len(body.texts))
     texts = body.texts_of(distinct)
     column = Column(name, codes, len(distinct), lambda: as_values(texts)[1])
-    if b".0" not in bytes(texts.buffers()[2] or b""):  # only 101 and 101.0 are merged, so the values can wait
+    if b"." not in bytes(texts.buffers()[2] or b""):  # only 101 and 101.0 are merged, so the values can wait
         return column
     merged, values = as_values(texts)
     codes = codes if merged is None else recode(codes, merged)

@@ -24,8 +24,9 @@ from miners.runtime.memory import Budget
 from miners.runtime.progress import Progress
 from miners.runtime.threads import run_tasks
 
-# What prints back as it was written, so not 007. One gap makes pandas write a column of them as 101.0.
-_WHOLE_NUMBER = r"^(0|-?[1-9]\d{0,17})(\.0+)?$"
+# What prints back as it was written, so not 007. One gap makes pandas write a column of them as 101.0, and
+# NumPy an array as 101.
+_WHOLE_NUMBER = r"^(0|-?[1-9]\d{0,17})(\.0*)?$"
 _LONGEST_QUOTED_CELL = 1 << 20
 _COPIES = 2  # the cells, and the transactions made from them
 _PROBED_TEXTS = 8
@@ -104,13 +105,13 @@ def matching(texts: Any, pattern: str) -> Bools:
 
 def as_values(texts: Any) -> tuple[Int32s | None, NDArray[Any]]:
     """Integers if every text is a whole number, and otherwise the texts. If that merges some, also their new codes."""
-    may_be_numbers = all(text[-1].isdigit() for text in texts[:_PROBED_TEXTS].to_pylist())
+    may_be_numbers = all(text[-1] in "0123456789." for text in texts[:_PROBED_TEXTS].to_pylist())
     if not (may_be_numbers and matching(texts, _WHOLE_NUMBER).all()):
         return None, np.array(texts.to_pylist(), object)
     try:
         return None, numpy_view(texts.cast(pa.int64()), np.int64)
     except pa.ArrowInvalid:
-        merged = pc.replace_substring_regex(texts, r"\.0+$", "").cast(pa.int64()).dictionary_encode()
+        merged = pc.replace_substring_regex(texts, r"\.0*$", "").cast(pa.int64()).dictionary_encode()
         return numpy_view(merged.indices, np.int32), numpy_view(merged.dictionary, np.int64)
 
 

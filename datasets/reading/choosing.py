@@ -138,7 +138,7 @@ def _question(source: Source, given: ReadOptions, rivals: list[Candidate], reaso
             reason += f"; {rival.meaning}, {error}" * (len(failures) == 1)
     if not ways:
         return failures[0]
-    choices = [choice for own in ways for choice in own[: max(1, _MOST_CHOICES // len(ways))]]
+    choices = [choice for own in ways for choice in own[: max(2, _MOST_CHOICES // len(ways))]]
     shared = [
         name
         for name in _OFTEN_NEEDLESS

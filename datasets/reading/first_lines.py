@@ -14,6 +14,7 @@ _BYTES, _FEWEST_LINES, _MOST_LINES = 1 << 13, 30, 100
 _EXCELS_HINT = re.compile(r'"?sep=([ -~\t])"?')
 _COMMENT = re.compile(r"#+(\s.*|[;,|]*)")  # "#1 seller" is an item
 _JSON_OBJECT = re.compile(r'\[?\s*\{\s*"[^"]*"\s*:')
+_LIST_OF_LISTS = re.compile(r"""\s*\[\s*\[\s*["'\d]""")
 _IBM_LINE = re.compile(r"( [ \d]{9}\d|[ \d]{9}\d)( [ \d]{9}\d){2}\s*")
 _SPMF_MARKS = ("@CONVERTED_FROM", "@ITEM=")
 
@@ -43,6 +44,8 @@ def look_at(text: TextBlocks, format: str | None, options: ReadOptions) -> First
         raise InputError("the file starts with a Markdown code fence; remove the fences")
     if lines and options.separator is None and _JSON_OBJECT.match(lines[0]):
         raise InputError("this looks like JSON; if it has one object a line, give --format jsonl")
+    if lines and options.separator is None and _LIST_OF_LISTS.match("".join(lines[:2])):
+        raise InputError("this looks like one list of all the baskets; save one basket a line, or load it in Python")
     format = format or _own_format(lines)
     dialects = possible_dialects(lines, format, options.separator or (hint[1] if hint else None))
     return FirstLines(format, dialects, is_numbered(lines, format), n_comments)

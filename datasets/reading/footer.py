@@ -102,7 +102,8 @@ def _without_footer(rows: Cells, suspected: int, proved: int, notes: Notes) -> C
 
 
 def _described(rows: Cells, row: int) -> str:
-    return f"line {rows.lines[row]}, {listed(list(filter(None, rows.row_texts(row)))[:1])},"
+    texts = list(filter(None, rows.row_texts(row))) or [""]
+    return f"line {rows.lines[row]}, {listed([texts[_label_position(texts)]])},"
 
 
 def _label_position(texts: list[str]) -> int:

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from miners.core.display import counted
 from miners.datasets.reading.cells import as_values, distinct_texts
 from miners.datasets.reading.options import NO_LISTS, Reading, ReadOptions
-from miners.datasets.reading.spellings import FLAGS, LIST_BRACKETS, ListStyle, list_style
+from miners.datasets.reading.spellings import FLAGS, LIST_BRACKETS, ListStyle, is_nested, list_style
 from miners.errors import InputError
 from miners.inputs.binning import numbers_in
 from miners.inputs.codes import MISSING, group_entries, keep_codes, recode
@@ -53,6 +53,10 @@ def _encode_lists(column: Column, separator: str | None) -> Encoded:
     """Each cell of one column lists a basket, as "tea, milk" or "['tea', 'milk']"."""
     cells = list(map(str, column.values.tolist()))
     style = list_style(cells[:_PROBED_LISTS]) or list_style(cells) or ListStyle(",", False)
+    if style.has_brackets and separator != NO_LISTS and cells and is_nested(cells[0]):
+        raise InputError(
+            f"column {column.name!r} holds lists within lists, as {listed(cells[:1])}: save one list a cell"
+        )
     if separator is not None:
         style = style._replace(separator="\0" if separator == NO_LISTS else separator)
     if style.has_brackets:

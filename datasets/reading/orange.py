@@ -11,7 +11,7 @@ from miners.inputs.notes import listed
 if TYPE_CHECKING:
     from miners.datasets.reading.declared import DeclaredFile
 
-_TYPE = re.compile(r"[cdst]|continuous|discrete|string|text|time|basket")
+_TYPE = re.compile(r"[cdst]|continuous|discrete|string|text|time|basket", re.IGNORECASE)
 _ROLE = re.compile(r"(([cmiw]|class|meta|ignore|weight|\S+=\S+)( |$))*")
 _WORDS = {"continuous", "discrete", "string", "class", "meta"}
 _NO_ITEMS = {"m", "i", "w", "meta", "ignore", "weight"}
@@ -25,9 +25,8 @@ def is_orange(text: TextBlocks, dialect: Dialect) -> bool:
     has_records = text.first_lines(0, 4).count(b"\n") > 3
     if len(names) < 2 or not has_records or not (is_spelled_out or dialect.separator == ord("\t")):
         return False
-    are_types = any(map(_TYPE.fullmatch, types)) and all(
-        _TYPE.fullmatch(kind) or " " in kind or not kind for kind in types
-    )
+    are_types = all(_TYPE.fullmatch(kind) or " " in kind or not kind for kind in types)
+    are_types &= any(map(_TYPE.fullmatch, types)) or (is_spelled_out and not all(roles))
     return are_types and all(map(_ROLE.fullmatch, roles)) and (is_spelled_out or not all(roles) or not roles)
 
 
@@ -47,7 +46,7 @@ def open_orange(text: TextBlocks, dialect: Dialect, keeps_all: bool) -> "Declare
         names.pop()
     types, roles = types + [""] * len(names), roles + [""] * len(names)
     text.skip(3)
-    is_nominal = [kind not in ("", "c", "continuous", "t", "time") for kind in types]
+    is_nominal = [kind.lower() not in ("", "c", "continuous", "t", "time") for kind in types]
     file = DeclaredFile.of_cells(read_cells(text, dialect), names, is_nominal)
     kept = [at for at in range(len(names)) if keeps_all or _NO_ITEMS.isdisjoint(roles[at].split())]
     if len(kept) < len(names):

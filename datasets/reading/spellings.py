@@ -31,36 +31,53 @@ LIST_BRACKETS = (
     r"|\[(.*)\]|\{(.*)\}|(?:c|set|frozenset|list|WrappedArray|ArraySeq)?\((.*)\)|character\(0\))$"
 )
 _QUOTED = r"""(?:np\.str_\(|u)?(?:'((?:\\.|[^'\\])*)'|"((?:\\.|[^"\\])*)")\)?"""
+_NO_ITEM = r"""nan|NaN|None|null|NA|<NA>|np\.float64\(nan\)|(?:'[^']*'|"[^"]*"):\s*0(?:\.0)?"""
+_LITERALS = re.compile(r"(q(:\s*[\d.]+)?|nan|NaN|None|null|<?NA>?|np\.\w+\([\w.]+\)|[\d\s.,])*+")  # q for each quoted
+_NESTED_LITERALS = re.compile(r"[q\d\s.,]*[\[({][q\d\s.,\[\](){}]*")
 _LIST_MARKS = "|;,\n"
 
 
 class ListStyle(NamedTuple):
     separator: str  # a space stands for any run of blanks
     has_brackets: bool
+    has_literals: bool = False  # whether a program printed it, so that a bare None is no item and 'tea': 2 is an amount
 
     @property
     def entry(self) -> str:
         """A pattern for one item and what ends it. Of its three groups, one holds the item."""
         mark = r"\s" if self.separator == " " else re.escape(self.separator)
-        return rf"\s*(?:{_QUOTED}|([^{mark}]*))\s*(?:{mark}|$)"
+        if self.has_literals:
+            item = rf"{_NO_ITEM}|{_QUOTED}(?::\s*[\d.]+)?|(?:np\.\w+\()?([^{mark})]*)\)?"
+        else:
+            item = rf"{_QUOTED}|([^{mark}]*)"
+        return rf"\s*(?:{item})\s*(?:{mark}|$)"
 
 
 def list_style(texts: Sequence[str]) -> ListStyle | None:
     """How these cells would be taken apart if they are lists. None if nothing in them looks like one.
 
-    >>> list_style(["['tea' 'rye bread']", "[]"]), list_style(["nuts, salted|tea", "tea|jam"])
-    (ListStyle(separator=' ', has_brackets=True), ListStyle(separator='|', has_brackets=False))
+    >>> tuple(list_style(["['tea' 'rye bread']", "[]"])), tuple(list_style(["nuts, salted|tea", "tea|jam"]))
+    ((' ', True, True), ('|', False, False))
     """
     n_bracketed = sum(text[-1] in ")]}" and bool(re.match(LIST_BRACKETS, text)) for text in texts)
     has_brackets = 2 * n_bracketed > len(texts)  # R prints a list of one as its item
     bare = [re.sub(_QUOTED, "q", _inside_brackets(text)) for text in texts] if has_brackets else texts
     joined = "".join(bare)
+    has_literals = has_brackets and bool(_LITERALS.fullmatch(joined))
     # NumPy breaks the lines of a long array.
     if marks := [mark for mark in _LIST_MARKS if mark in joined and not (has_brackets and mark == "\n")]:
         reach = {mark: sum(mark in text for text in bare) for mark in marks}
-        return ListStyle(next(mark for mark in marks if 2 * reach[mark] >= max(reach.values())), has_brackets)
-    is_spaced = " " in joined and all(re.fullmatch(r"[q\d\s.]*" if has_brackets else r"[\d ]*", text) for text in bare)
-    return ListStyle(" " if is_spaced else ",", has_brackets) if is_spaced or has_brackets else None
+        separator = next(mark for mark in marks if 2 * reach[mark] >= max(reach.values()))
+        return ListStyle(separator, has_brackets, has_literals)
+    is_spaced = " " in joined and ":" not in joined and (has_literals or bool(re.fullmatch(r"[\d ]*", joined)))
+    return ListStyle(" " if is_spaced else ",", has_brackets, has_literals) if is_spaced or has_brackets else None
+
+
+def is_nested(text: str) -> bool:
+    """Whether a printed list holds further lists, as ('t1', ['tea', 'jam']) does."""
+    return bool(
+        re.match(LIST_BRACKETS, text) and _NESTED_LITERALS.fullmatch(re.sub(_QUOTED, "q", _inside_brackets(text)))
+    )
 
 
 def split_list(text: str, style: ListStyle) -> list[str]:

@@ -79,6 +79,8 @@ class _TypedFile:
 
 def _open_json(stream: IO[bytes]) -> _ArrowColumns:
     content = read_whole(stream, _BYTES_PER_JSON_BYTE)
+    if content[:100].lstrip().startswith(b"["):
+        raise InputError("its lines are lists, not objects; --format csv reads each as a basket")
     table = pyarrow.json.read_json(pa.BufferReader(content)) if content.strip() else pa.table({})
     # Arrow takes text that looks like a date for one, but labels stay as they were written.
     as_text = {pa.timestamp("s"): pa.string(), pa.list_(pa.timestamp("s")): pa.list_(pa.string())}

@@ -74,6 +74,8 @@ class Grid:
         if is_arrow_table(frame):
             table = frame.to_arrow() if hasattr(frame, "to_arrow") else frame
             return cls.of_arrow(table.column_names, len(table), table.column)
+        if isinstance(frame, list | tuple) and len({len(row) for row in frame if isinstance(row, list | tuple)}) > 1:
+            raise InputError("the rows of a table must have one length; from_baskets takes rows of any length")
         try:
             frame = pd.DataFrame(frame.to_pandas() if hasattr(frame, "to_pandas") else frame)
         except (TypeError, ValueError) as error:

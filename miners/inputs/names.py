@@ -15,6 +15,7 @@ PERSON = re.compile(
 )
 QUANTITY = re.compile(r"(line)?(item|order)?(quantity|qty)(sold|ordered)?|menge|quantité|cantidad")
 DAY_OR_SHOP = re.compile(r"(order|invoice|transaction|receipt|sales?|visit)?date|day|(store|shop|branch|till)(id|no)?")
+CODE = re.compile(r".*code|(dx|diag|diagnosis|icd)\d*")
 UNNAMED = re.compile(r"|unnamed\d+|rownames")  # as pandas and R save an index
 
 TOTAL = re.compile(r"(grand |sub-?)?(total[es]?|sum(me)?|totaal|gesamt(summe)?|(gesamt)?ergebnis):?", re.IGNORECASE)

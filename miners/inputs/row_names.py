@@ -5,7 +5,7 @@ import numpy as np
 from miners.inputs.binning import numbers_in
 from miners.inputs.encoded import IdColumns
 from miners.inputs.grid import Column, Grid, Names, as_list
-from miners.inputs.names import UNNAMED, is_named, names_an_id
+from miners.inputs.names import PERSON, UNNAMED, is_named, names_an_id
 from miners.inputs.notes import Notes, listed
 
 _FEWEST_NAMES, _FEWEST_RUNNING_NUMBERS, _FEWEST_ROW_NUMBERS = 10, 20, 5
@@ -39,7 +39,7 @@ def names_rows(column: Column, is_first: bool) -> bool:
         return column.n_values in (0, n_rows)
     if column.n_values < n_rows or not n_rows:
         return False
-    if names_an_id(column.name):
+    if names_an_id(column.name) or (is_named(column.name, PERSON) and n_rows >= _FEWEST_NAMES):
         return True
     if column.values.dtype.kind in "iu":
         fewest = _FEWEST_ROW_NUMBERS if column.values[0] == 1 else _FEWEST_RUNNING_NUMBERS

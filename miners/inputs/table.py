@@ -11,6 +11,7 @@ from miners.inputs.binning import Cut, checked_cut, cut, edges_of, is_spelled_li
 from miners.inputs.codes import MISSING, recode
 from miners.inputs.encoded import Conversion, Encoded, TableScheme
 from miners.inputs.grid import NO_VALUE, Column, Grid, Names, as_list
+from miners.inputs.names import CODE, is_named
 from miners.inputs.notes import Notes, listed, n_rows
 from miners.inputs.questions import AmbiguousError, Choice
 from miners.inputs.row_names import RowNames, names_rows
@@ -170,7 +171,7 @@ def _categorise(grid: Grid, column: Column, cuts: _Cuts) -> _Categories:
     is_like_codes = is_spelled_like_codes(column)
     remark = _CUT_AS_ASKED if isinstance(how, int) and how else ""
     if how is None and not column.is_text:
-        how, remark = _cut_unnamed(numbers, is_like_codes, bool(strays), cuts.common)
+        how, remark = _cut_unnamed(numbers, is_like_codes or is_named(column.name, CODE), bool(strays), cuts.common)
     if how is None or how is False:
         of_value = np.where(np.isnan(numbers), MISSING, np.arange(column.n_values))
         of_value[strays] = strays

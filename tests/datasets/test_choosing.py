@@ -229,6 +229,11 @@ def test_small_files_of_plain_baskets_lose_no_cell(saved, seed):
     assert n_asked <= 2
 
 
+def test_a_column_that_is_named_like_codes_is_asked_about(saved):
+    path = saved("icd9,ward\n" + "".join(f"{400 + step}.5,{ward}\n" for step in range(12) for ward in "ab"))
+    assert "column 'icd9' may be measures or codes" in question(path).reason
+
+
 def test_python_says_what_the_command_says(saved):
     with pytest.warns(DataWarning, match="binned 'weight'") as warned:
         data = read(CASES / "table_with_a_measure.csv")

@@ -19,7 +19,7 @@ from miners.inputs.notes import DataWarning
 from miners.inputs.questions import AmbiguousError
 from tests.miners.test_table_and_long import counts, rows
 
-pytestmark = pytest.mark.filterwarnings("ignore::miners.inputs.notes.DataWarning", "ignore:Constructing a DataFrame")
+pytestmark = pytest.mark.filterwarnings("ignore::miners.inputs.notes.DataWarning")
 
 SCALARS = st.sampled_from([None, True, 0, 1, 2, -1, -(2**32) + 7, 2**31, 2**70, 0.5, np.nan, "", "a", "b", b"a"])
 NESTED = st.recursive(SCALARS, lambda inner: st.lists(inner, max_size=4) | st.tuples(inner, inner), max_leaves=10)

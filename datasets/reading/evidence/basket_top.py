@@ -79,8 +79,12 @@ def _header_of_columns(sample: Sample, options: ReadOptions) -> Iterator[Top]:
     if is_full and not options.layout and _is_isolated(sample, 0):
         sign = header_sign(columns_of(body, sample.rows[0]), sample.lines[0])
         if sign.weight > (2 if body.is_ragged and not body.has_inner_gaps else 0):
-            yield _below_header(sample, 0, sign.text, is_guess=True)
-            yield _with_first_row(sample, Sign(-1 if body.is_like_items else -sign.weight, sign.text))
+            # Some columns of small numbers share their values, as items would.
+            may_be_items = body.is_like_items and (body.is_ragged or body.draws_on_one_stock or sign.weight < 4)
+            top = _below_header(sample, 0, sign.text, is_guess=True)
+            against = Candidate(signs=(Sign(-2, "its columns differ"),) * (body.is_like_items and not may_be_items))
+            yield top._replace(candidate=top.candidate & against)
+            yield _with_first_row(sample, Sign(-1 if may_be_items else -sign.weight, sign.text))
 
 
 def _title(sample: Sample, options: ReadOptions) -> Iterator[Top]:
@@ -100,13 +104,13 @@ def _title(sample: Sample, options: ReadOptions) -> Iterator[Top]:
         yield _from_row(sample, after_blanks[0] if is_apart else n_isolated, without)
         yield _with_first_row(sample)
     elif len(sample) > 2 and _is_shaped_like_heading(sample):
-        yield _from_row(sample, 0, Candidate(notes=(f"{doubt}: if so, add --skip {sample.lines[n_isolated] - 1}",)))
+        yield _from_row(sample, 0, Candidate(notes=(f"{doubt}: if so, add --skip {sample.lines[0]}",)))
 
 
 def _is_shaped_like_heading(sample: Sample) -> bool:
     """Whether the first row is one cell above several, or is full above padded ones."""
     first, *others = map(len, sample.baskets)
-    return first == 1 < max(others) or (sample.is_even and sample.is_ragged and first == sample.width)
+    return first == 1 < max(others) or (sample.is_even and sample.is_ragged and first == sample.width > 1)
 
 
 def _is_isolated(sample: Sample, row: int) -> bool:
