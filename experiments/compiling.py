@@ -63,6 +63,7 @@ def _read_files(data: Transactions, folder: Path) -> None:
     datasets.read(folder / "baskets.csv")
     for name, text in {
         "baskets.dat": "1 2\n2\n",
+        "large.csv": "tea,jam\ntea\n" * 100_000,  # more than one block
         "baskets.jsonl": json.dumps({"items": ["a", "b"]}),
         "table.arff": "@relation r\n@attribute a {x,y}\n@data\nx\n{0 y}\n",
     }.items():

@@ -1,6 +1,6 @@
 """Named columns of coded values: the one form in which data frames and files reach the encoders."""
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence, Sized
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -74,7 +74,8 @@ class Grid:
         if is_arrow_table(frame):
             table = frame.to_arrow() if hasattr(frame, "to_arrow") else frame
             return cls.of_arrow(table.column_names, len(table), table.column)
-        if isinstance(frame, list | tuple) and len({len(row) for row in frame if isinstance(row, list | tuple)}) > 1:
+        rows = frame if isinstance(frame, list | tuple) and frame and is_collection(frame[0]) else ()
+        if len({len(row) for row in rows if isinstance(row, Sized)}) > 1:
             raise InputError("the rows of a table must have one length; from_baskets takes rows of any length")
         try:
             frame = pd.DataFrame(frame.to_pandas() if hasattr(frame, "to_pandas") else frame)

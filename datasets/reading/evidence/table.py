@@ -11,7 +11,7 @@ _FEWEST_TELLING_ROWS = 8
 
 def table_candidates(table: SampleTable) -> Iterator[Candidate]:
     columns = [column for column in table.without(table.keys) if not column.is_row_names]
-    if len(columns) > 1 or table.is_told("table"):
+    if len(columns) > 1 or table.is_told("table") or (table.has_header and table.options.columns is not None):
         # Without names, columns that share their values may be baskets of one length.
         is_guess = not table.has_header and not table.is_told("table") and table.body.draws_on_one_stock
         yield Candidate({"layout": "table"}, "as a table of categories", tuple(_signs(table, columns)), is_guess)
