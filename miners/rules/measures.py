@@ -48,7 +48,7 @@ MEASURES = (
 ALL_COLUMNS = (*COUNT_COLUMNS, *MEASURES, *STATISTICS, ITEMWISE_P)
 
 _RULES_WORTH_KERNEL = 1 << 15  # NumPy measures fewer in a millisecond, and has nothing to compile
-_FEWEST_PER_CALL, _MOST_PER_CALL = 1 << 16, 1 << 20
+_RULES_PER_HUGE_PAGE, _MOST_PER_CALL = 1 << 18, 1 << 20
 _STRIDE = 128  # rules are measured so many at a time, in lines of a scratch array that stays in the cache
 _N_COUNTS, _N_MEASURES = len(COUNT_COLUMNS), len(MEASURES)
 
@@ -108,8 +108,9 @@ def measured(
             set_counts, antecedents, consequents, counts, np.float64(n_rows), *span, lines, scratch, columns, whole
         )
 
-    # Long spans, since two threads that begin one huge page both have to clear it.
-    size = min(max(len(counts) // thread_count(None) + 1, _FEWEST_PER_CALL), _MOST_PER_CALL)
+    # Two threads that begin one huge page both have to clear it, so each gets at least a page of every column.
+    n_threads = max(min(thread_count(None), len(counts) // _RULES_PER_HUGE_PAGE), 1)
+    size = min(len(counts) // n_threads + 1, _MOST_PER_CALL)
     run_tasks(fill, spans(len(counts), size), None, "measuring rules")
     return {name: (whole if name in COUNT_COLUMNS else columns)[column] for column, name in enumerate(names)}
 
