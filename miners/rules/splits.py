@@ -10,6 +10,9 @@ confident at the step before. For the set {a, b, c}, with a the commonest item, 
 
 The rules to the right of a rule are its *extensions*. Two bounds often settle them all at once, without a visit.
 
+Three jobs are kept apart. `split_sets` stops and resumes, but only between sets or pieces of one. `_split` walks the
+rules of one. The two `_keep` functions alone know whether a rule is written or only counted.
+
 >>> from miners import mine
 >>> rules = mine([["a", "b", "c"], ["a", "b"], ["a"]], min_count=1).rules(0)
 >>> ["".join(sorted(rule.consequent)) for rule in rules[-6:]]
@@ -111,7 +114,7 @@ def n_pieces(sets: Ints) -> int:
 
 @kernel
 def split_sets(
-    sets: Ints,
+    sets: Int32s,
     counts: Ints,
     piece: int,
     enough: int,
@@ -150,31 +153,34 @@ def _split(
     stack.nodes[0]["consequent_bound"] = thresholds.n_rows
     forced = stack.moves[0, stack.nodes[0]["next_move"]]
     forced["antecedent"], forced["antecedent_count"] = find(opened.key - forced["key"], lookup)
-    depth = 0 if forced["antecedent_count"] <= opened.largest_antecedent_count else -1
+    if forced["antecedent_count"] > opened.largest_antecedent_count:
+        return n_rules  # no further move can raise the confidence
+    depth = 0
     while depth >= 0:
         node = stack.nodes[unsigned(depth)]
-        n_earlier = node["next_move"]
+        n_earlier = node["next_move"]  # the moves before this one in its list, which its extensions are made of
         if n_earlier == node["n_moves"]:
             depth -= 1
             continue
         node["next_move"] += 1
         move = stack.moves[unsigned(depth), unsigned(n_earlier)]
         key, bound = node["consequent_key"] + move["key"], node["consequent_bound"]
-        has_extensions = n_earlier > 0 and opened.fewest_moves - n_earlier <= depth < opened.most_moves
+        must_descend = n_earlier > 0 and opened.fewest_moves - n_earlier <= depth < opened.most_moves
 
-        if depth >= opened.fewest_moves:
+        if depth >= opened.fewest_moves:  # otherwise the antecedent is still too long
             is_kept, bound = _keep_if_dependent(opened, move, key, bound, thresholds, lookup, found, n_rules)
             n_rules += is_kept
-            if has_extensions and n_earlier > 1:
-                if not is_kept:
-                    has_extensions = _some_extension_may_pass(opened, move, key, thresholds, lookup)
-                elif depth + n_earlier <= opened.most_moves and _all_extensions_pass(
-                    opened, move, key, bound, thresholds, lookup
-                ):
+            # The two shortcuts. Each costs a lookup, so neither pays for a single extension.
+            is_worth_a_bound = must_descend and n_earlier > 1
+            all_are_short_enough = depth + n_earlier <= opened.most_moves
+            if is_worth_a_bound and not is_kept:
+                must_descend = _some_extension_may_pass(opened, move, key, thresholds, lookup)
+            elif is_worth_a_bound and all_are_short_enough:
+                must_descend = not _all_extensions_pass(opened, move, key, bound, thresholds, lookup)
+                if not must_descend:
                     n_rules += _keep_extensions(opened, stack.moves[depth], n_earlier, key, lookup, found, n_rules)
-                    has_extensions = False
 
-        if has_extensions:
+        if must_descend:
             depth += 1
             child = stack.nodes[unsigned(depth)]
             child["consequent_key"], child["consequent_bound"], child["next_move"] = key, bound, 0
