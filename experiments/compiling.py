@@ -90,5 +90,6 @@ def _use_rules(data: Transactions, min_count: int, folder: Path) -> None:
     rules = rules.where(min_confidence=0.6, antecedent_lacks=item, drop="unproductive").with_statistics()
     (rules & rules.evaluate(data)).digest()
     rules.recommend(data)
+    miners.mine([range(10)], min_count=1).rules(1).measure("lift")  # fewer rules are measured without a kernel
     datasets.write(rules, folder / "rules.csv")
     datasets.read_rules(folder / "rules.csv")

@@ -158,11 +158,16 @@ def test_a_result_too_large_is_refused_but_can_be_counted(run, monkeypatch):
     monkeypatch.setattr(Draft, "write", lambda draft, data: sizes.append(write(draft, data)))
     monkeypatch.setattr("shutil.disk_usage", lambda _: SimpleNamespace(total=3e8, free=3e8 - sum(sizes)))
     monkeypatch.setattr("miners.datasets.export.writing._SECONDS_BEFORE_FORECAST", 0)
-    for command in ("itemsets", "rules"):
+    for command, obstacle in {"itemsets": "its disk has room", "rules": "more than the time budget"}.items():
         _, err = run(f"{command} long.csv --min-count 1", status=1)
         assert all(part in err[-1] for part in ("at least", "--max-len", "--memory-budget"))
         _, err = run(f"{command} long.csv --min-count 1 -o out.csv", status=1)
-        assert all(part in err[-1] for part in ("at least", "--max-len", "its disk has room"))
+        assert all(part in err[-1] for part in ("--max-len", obstacle))
+    # These itemsets fit in memory, and their 387 million rules not on the disk.
+    save("shorter.csv", [[f"item{number}" for number in range(18)], ["item0"]])
+    sizes.clear()
+    assert "its disk has room" in run("rules shorter.csv --min-count 1 -o out.csv", status=1)[1][-1]
+    assert sum(sizes) < 1e8
     assert Path("out.csv").read_text() == "old"
     assert run("itemsets long.csv --min-count 1 --count-only")[0][0] == f"Counted {2**40 - 1:,} itemsets."
     assert run("itemsets long.csv")[0][-1].endswith("over 1,000,000")

@@ -85,6 +85,7 @@ def test_sets_without_their_subsets_or_data_give_an_error():
         miners.Itemsets.from_sets([["a", "b"], ["a"]], [1, 2], n_rows=3).rules(0.5)
 
 
+@pytest.mark.uncompiled
 def test_keys_that_collide_are_drawn_again(monkeypatch):
     rows, random_keys = [[1, 2, 3], [1, 2], [2, 3], [1]], lookup.random_keys
     monkeypatch.setattr(lookup, "random_keys", lambda n, seed: random_keys(n, seed) if seed else np.ones(n, np.uint64))
