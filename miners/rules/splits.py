@@ -114,7 +114,7 @@ def n_pieces(sets: Ints) -> int:
 
 @kernel
 def split_sets(
-    sets: Int32s,
+    sets: Ints,
     counts: Ints,
     piece: int,
     enough: int,
