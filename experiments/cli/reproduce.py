@@ -34,7 +34,7 @@ def reproduce(
         Option(help="For all but the algorithms as published.", show_default="1 in figures and claims, or else all"),
     ] = None,
     time_cap: Annotated[
-        float | None, Option(help="The seconds at which a curve ends.", show_default="6 to 30, by part")
+        float | None, Option(help="The seconds at which a curve ends.", show_default="10, or 30 for planted rules")
     ] = None,
     scheduler: Scheduler = None,
 ) -> None:
