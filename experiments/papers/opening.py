@@ -19,7 +19,7 @@ _OUTCOMES = {
     Verdict.INCONCLUSIVE: "could not decide",
     Verdict.NOT_MEASURED: "lack the measurements for",
 }
-_CONDITIONS = {Condition.TUNED: "With our tuning", Condition.WEIGHTED: "With IBM's item weights"}
+_CONDITIONS = {Condition.TUNED: "With our tuning", Condition.WEIGHTED: "In the tests with IBM's item weights"}
 
 
 def section(saved: Saved, evidence: dict[int, Evidence]) -> list[Block]:
@@ -75,7 +75,7 @@ def _on_conditions(evidence: dict[int, Evidence]) -> Iterator[str]:
             changes = (_claims_are(numbers, verdict) for verdict, numbers in changed.items())
             yield f"{words}, {'; '.join(changes)}."
         elif judged:
-            yield f"{words}, no verdict that was tested changes."
+            yield f"{words}, no verdict changes."
 
 
 def _claims_are(numbers: list[int], verdict: Verdict) -> str:

@@ -146,7 +146,7 @@ def test_tuning_and_weights_stand_beside_the_verdict_and_do_not_change_it():
     assert "20%: curve T / A: 0.500 (0.500 to 0.500); needs below 1" in line["Deciding test"]
     summary = texts(opening.section(saved(rows), weighed))
     assert "Claim 3, reproduced: Apriori-TFP is faster than Apriori on the merged data. It takes 10% to 50%" in summary
-    assert "With our tuning, claim 3 is not reproduced. With IBM's item weights, no verdict" in summary
+    assert "With our tuning, claim 3 is not reproduced. In the tests with IBM's item weights, no" in summary
 
 
 def test_the_opening_says_when_a_claim_fails_only_in_part():
