@@ -25,13 +25,14 @@ from miners.rules.space import SearchSpace
 from miners.rules.splits import MOST_MOVES, RuleColumns, SplitStack, Thresholds, n_pieces, split_sets
 from miners.rules.subsets import NO_MARKS, table_with_subsets
 from miners.rules.template import Template
-from miners.runtime.arrays import Bools, Words
+from miners.runtime.arrays import Bools, Int32s, Words
 from miners.runtime.memory import Budget
 from miners.runtime.per_thread import PerThread
 from miners.runtime.threads import checkpoint, run_tasks, spans, thread_count
 
 _SPLITS_PER_TASK, _SETS_PER_TASK = 1 << 25, 1 << 13
 _RULES_PER_BLOCK = 1 << 16
+_MOST_RULES_PER_PIECE = 1 << MOST_MOVES
 _BYTES_PER_STREAMED_RULE = 1_000  # for each rule of a block: a batch of two blocks, and tables of it
 _TASKS_AHEAD, _BLOCKS_AHEAD = 4, 4  # of a stream: for each thread, and for each task
 _RULES_IN_ONE_PASS = 1 << 21
@@ -74,12 +75,7 @@ class RuleGenerator:
             for start, stop in spans(len(sets), min(_SETS_PER_TASK, max(1, _SPLITS_PER_TASK >> sets.shape[1])))
         ]
         self._budget, self._lock, self._n_held = Budget(), threading.Lock(), 0
-        self._block_size = _RULES_PER_BLOCK
-        while self._block_size > 1 and not self._budget.allows(self._block_size * _BYTES_PER_STREAMED_RULE):
-            self._block_size //= 2
         self._stacks = PerThread(SplitStack.empty)
-        # Nothing here may refer to `self`: a cycle would keep each portion's index alive until the collector runs.
-        self._rooms = PerThread(functools.partial(np.empty, (3, self._block_size + (1 << MOST_MOVES)), np.int32))
 
     def count(self) -> int:
         total = sum(self._each_task(self._count, "counting rules"))
@@ -135,6 +131,19 @@ class RuleGenerator:
         run_tasks(
             offer, [task for task in self._tasks if task.sets.shape[1] >= shortest], self._threads, "ranking rules"
         )
+
+    @functools.cached_property
+    def _block_size(self) -> int:
+        """Found on first use, since asking for the free memory would add a tenth to a small job without blocks."""
+        size = _RULES_PER_BLOCK
+        while size > 1 and not self._budget.allows(size * _BYTES_PER_STREAMED_RULE):
+            size //= 2
+        return size
+
+    @functools.cached_property
+    def _rooms(self) -> PerThread[Int32s]:
+        # It may not refer to `self`: a cycle would keep each portion's index alive until the collector runs.
+        return PerThread(functools.partial(np.empty, (3, self._block_size + _MOST_RULES_PER_PIECE), np.int32))
 
     def _all(self) -> Rules:
         if self._post_filter.is_needed:
@@ -197,8 +206,9 @@ class RuleGenerator:
         while piece < n_pieces(task.sets):
             checkpoint()
             stack, room = self._stacks.mine(), self._rooms.mine()  # a stream may go on in another thread
+            enough = room.shape[1] - _MOST_RULES_PER_PIECE
             piece, n_rules = split_sets(
-                *task, piece, self._block_size, thresholds, self._sides, self._lookup, stack, RuleColumns(*room)
+                *task, piece, enough, thresholds, self._sides, self._lookup, stack, RuleColumns(*room)
             )
             yield self._post_filter(self._as_rules(RuleColumns(*room[:, :n_rules].copy())))
 
