@@ -142,8 +142,9 @@ class RuleGenerator:
 
     @functools.cached_property
     def _rooms(self) -> PerThread[Int32s]:
-        # It may not refer to `self`: a cycle would keep each portion's index alive until the collector runs.
-        return PerThread(functools.partial(np.empty, (3, self._block_size + _MOST_RULES_PER_PIECE), np.int32))
+        # The lambda may not refer to `self`: a cycle would keep each portion's index alive until the collector runs.
+        size = self._block_size + _MOST_RULES_PER_PIECE
+        return PerThread(lambda: np.empty((3, size), np.int32))
 
     def _all(self) -> Rules:
         if self._post_filter.is_needed:
