@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 
 from miners.core.itemsets import Level
-from miners.structures.estimate import bounds
+from miners.structures.estimate import running_bounds
 
 _SECONDS_SAMPLING = 0.2  # of this thread's own time, so that a busy machine gives no weaker bound
 _MOST_DRAWS = 2_000
@@ -35,5 +35,5 @@ def least_count(runs: Sequence[Level], n_splits: Sequence[int], count_rules: Cal
                 counted[run, row] = count_rules(Level(sets[row : row + 1], counts[row : row + 1]))
             yield counted[run, row] * len(sets) / chances[run]
 
-    by_chance = max((bound for _, bound in bounds(estimates())), default=0)
+    by_chance = max((bound for _, bound in running_bounds(estimates())), default=0)
     return max(int(by_chance), sum(counted.values()))  # a few very long sets leave no time for many draws

@@ -29,11 +29,9 @@ def _build_window(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     if context.enable_boundscheck:
         for end in (start, builder.add(start, length)):
             cgutils.do_boundscheck(context, builder, end, builder.add(array.nitems, _I64(1)))
-    array.data, array.nitems, array.shape = (
-        builder.gep(array.data, [start]),
-        length,
-        cgutils.pack_array(builder, [length]),
-    )
+    array.data = builder.gep(array.data, [start])
+    array.nitems = length
+    array.shape = cgutils.pack_array(builder, [length])
     if context.enable_nrt:
         context.nrt.incref(builder, signature.return_type, array._getvalue())
     return array._getvalue()
@@ -69,7 +67,8 @@ def _combine(builder: Any, kind: Any, one: Any, other: Any) -> Any:
 
 def _build_transpose_word(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     bits, first, stride, n_sets, masks = args
-    own_bits, rows = _VECTOR([1 << lane % 32 for lane in range(LANES)]), cgutils.alloca_once(builder, _VECTOR)
+    own_bits = _VECTOR([1 << lane % 32 for lane in range(LANES)])
+    rows = cgutils.alloca_once(builder, _VECTOR)
     builder.store(_VECTOR(None), rows)
     with cgutils.for_range(builder, n_sets) as loop:
         position = builder.add(first, builder.mul(loop.index, stride))
@@ -108,13 +107,15 @@ def _build_combine_blocks(context: Any, builder: Any, signature: Any, args: Any)
 @compiled_as(lambda cells, target, source: types.void(cells, types.int64, types.int64), _build_combine_blocks)
 def combine_blocks(cells: Cells, target: int, source: int) -> None:
     """Combine the 64 cells from `source` on into those from `target` on."""
-    block, combine = cells[target : target + LANES], np.add if cells.dtype == np.int32 else np.bitwise_and
+    block = cells[target : target + LANES]
+    combine = np.add if cells.dtype == np.int32 else np.bitwise_and
     combine(block, cells[source : source + LANES], out=block)
 
 
 def _build_combine_supersets(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     address = _lanes_at(context, builder, signature.args[0], *args)
-    block, neutral = builder.load(address, align=4), _VECTOR([0 if signature.args[0].dtype.signed else -1] * LANES)
+    block = builder.load(address, align=4)
+    neutral = _VECTOR([0 if signature.args[0].dtype.signed else -1] * LANES)
     for bit in (1, 2, 4, 8, 16, 32):
         partners = [LANES + lane if lane & bit else lane | bit for lane in range(LANES)]
         block = _combine(builder, signature.args[0], block, _shuffle(builder, block, neutral, partners))

@@ -49,14 +49,14 @@ class Alarm:
             return is_due
 
 
-def bounds(estimates: Iterable[float]) -> Iterator[tuple[float, float]]:
+def running_bounds(estimates: Iterable[float]) -> Iterator[tuple[float, float]]:
     """After ever more of the independent `estimates`, their mean and a lower bound on the value that they estimate.
 
     Start with 1, and at each estimate x stake a fixed share of what you have on the return x / L. If the true value is
     at most L, the game is fair at best, and by Ville's inequality the chance of ever having 1 / c is at most c. So an L
     that makes you that rich is a lower bound. Several stakes are tried, as small ones suit erratic estimates.
 
-    >>> *_, (mean, bound) = bounds([900.0, 1100.0] * 100)
+    >>> *_, (mean, bound) = running_bounds([900.0, 1100.0] * 100)
     >>> round(mean, -1), 800 < bound < 1000
     (1000.0, True)
     """
@@ -75,7 +75,7 @@ def bounds(estimates: Iterable[float]) -> Iterator[tuple[float, float]]:
 def require_time(estimates: Iterable[float], ways_out: str) -> None:
     """Refuse a search that would surely pass the time budget. The estimates are seconds, and right on average."""
     budget, started = settings.time_budget(), time.thread_time()
-    for mean, bound in bounds(estimates):
+    for mean, bound in running_bounds(estimates):
         spent = time.thread_time() - started
         # Once it is sure, it draws on for a moment to have a fair figure.
         if bound > budget and (bound > mean / 2 or spent > _MOST_SECONDS_DRAWING / 4):
@@ -114,8 +114,8 @@ class SizeWatch:
 
 
 def size_bounds(query: Query, lowest: int = 0) -> Iterator[tuple[float, float]]:
-    """`bounds` on the number of frequent sets, as far as they are worth the walks."""
-    return bounds(itertools.islice(random_sizes(query, lowest), _MOST_WALKS))
+    """`running_bounds` on the number of frequent sets, as far as they are worth the walks."""
+    return running_bounds(itertools.islice(random_sizes(query, lowest), _MOST_WALKS))
 
 
 def random_sizes(query: Query, lowest: int = 0) -> Iterator[float]:

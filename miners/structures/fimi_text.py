@@ -89,7 +89,8 @@ def write_level(sets: Ints, counts: Ints, spelling: Spelling, text: Bytes, end: 
 
 def line_of(path: Int64s, spelling: Spelling) -> tuple[Bytes, Int64s]:
     """The `line` and `ends` with which `write_listing` continues from the set of these items."""
-    line, ends = np.empty(len(path) * spelling.longest + _SPARE_BYTES, np.uint8), np.zeros(len(path) + 1, np.int64)
+    line = np.empty(len(path) * spelling.longest + _SPARE_BYTES, np.uint8)
+    ends = np.zeros(len(path) + 1, np.int64)
     _spell_path(path, spelling, line, ends)
     return line, ends
 

@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 from miners.core.itemsets import Itemsets, code_type, require_room
 from miners.core.query import Query
 from miners.core.stats import Stats
-from miners.errors import TooLargeError
 from miners.runtime.arrays import Floats, Int64s, Ints, Words
+from miners.runtime.limits import require_at_most
 from miners.runtime.memory import Budget
 from miners.runtime.per_thread import PerThread
 from miners.runtime.threads import checkpoint, run_tasks, spans
@@ -112,10 +112,8 @@ def without_shorter(sets: Itemsets, min_len: int) -> Itemsets:
     shorter = sets.sizes[: min_len - 1]
     if not any(shorter):
         return sets
-    items, counts = (
-        sets.items[sum(length * size for length, size in enumerate(shorter, 1)) :],
-        sets.counts[sum(shorter) :],
-    )
+    items = sets.items[sum(length * size for length, size in enumerate(shorter, 1)) :]
+    counts = sets.counts[sum(shorter) :]
     sizes = (0,) * len(shorter) + sets.sizes[len(shorter) :] if len(counts) else ()
     return dataclasses.replace(sets, items=items, counts=counts, sizes=sizes, parts=sets)
 
@@ -161,7 +159,8 @@ class _Shapes:
         self._are_totals, self._n_perfect = are_totals, np.zeros(kernels.MAX_DEPTH + 2, np.int64)
 
     def __call__(self, chunk: Words, most_perfect: int = _USUAL_MOST_PERFECT) -> Int64s:
-        shapes, n_perfect = np.zeros((most_perfect + 1, kernels.MAX_DEPTH + 1), np.int64), self._n_perfect.copy()
+        shapes = np.zeros((most_perfect + 1, kernels.MAX_DEPTH + 1), np.int64)
+        n_perfect = self._n_perfect.copy()
         most, deepest = kernels.count_shapes(chunk, self._are_totals, n_perfect, shapes)
         if most > most_perfect:
             return self(chunk, most)
@@ -188,9 +187,6 @@ def exact_sizes(chunks: Iterable[Words], max_len: int) -> Iterator[list[int]]:
     """For each chunk of one task's totals, how many sets of each length, from 0, it stands for. Nothing is kept."""
     for shapes in map(_Shapes(are_totals=True), chunks):
         longest = min(max_len, sum(shapes.shape) - 2)
-        if longest > MAX_COUNTED_LENGTH:
-            raise TooLargeError(
-                f"sets of over {MAX_COUNTED_LENGTH:,} items are frequent, too many to count: set max_len"
-            )
+        require_at_most(longest, MAX_COUNTED_LENGTH, "items in a set that is counted", "set max_len")
         may_overflow = int(shapes.sum()) << len(shapes) >= 2**63
         yield _sizes_of(shapes.astype(object) if may_overflow else shapes, longest + 1).tolist()

@@ -102,6 +102,8 @@ def test_long_labels_are_written_whole(monkeypatch):
         ["thé" * 40, "y" * 8],
         ["thé" * 40, "z" * 9],
         ["thé" * 40, "x" * 7],
+        *[["a", "b"]] * 9,
+        ["a", "b", "thé" * 40],  # a line goes on after the long label
     ]
     for kind in ("frequent", "closed"):
         lines = fimi_of(miners.mine_batches(rows, min_count=1, kind=kind))

@@ -58,7 +58,7 @@ def test_the_bound_is_close_on_independent_items():
 
 def test_erratic_estimates_give_a_bound_too():
     estimates = np.random.default_rng(0).choice([0, 10_000], 3000, p=[0.9, 0.1])
-    *_, (_, bound) = estimate.bounds(estimates)
+    *_, (_, bound) = estimate.running_bounds(estimates)
     assert 300 < bound < 1000
 
 

@@ -180,3 +180,18 @@ def test_a_short_search_with_a_large_result_is_written_in_pieces():
     assert len(found) > 500_000
     assert np.array_equal(found.items, expected.items)
     assert np.array_equal(found.counts, expected.counts)
+
+
+@pytest.mark.uncompiled
+def test_rows_with_equal_signatures_are_still_compared():
+    rows = [[0, *range(first, 600, 2)] for first in (1, 2)] + [[0, 1, 2], [0, 1, 3]]
+    assert set(miners.mine(rows, min_count=1, kind="maximal").to_dict()) == set(map(frozenset, rows[:3]))
+
+
+def test_a_glance_at_small_data_needs_no_shortcuts(monkeypatch):
+    """They would double the time to the first answer, which is a table of such counts."""
+    rows = naive.random_baskets(0, 500, [0.8] * 19)
+    expected = miners.count_itemsets(rows, min_count=2)
+    monkeypatch.setattr(root, "SMALL_WORK", 10**6)
+    monkeypatch.setattr(cursor, "_new_shortcuts", None)
+    assert miners.count_itemsets(rows, min_count=2, stop_above=1_000_000) == expected

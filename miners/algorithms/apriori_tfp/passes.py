@@ -10,9 +10,9 @@ from miners.algorithms.apriori_tfp.ttree import CommonCheck, TLevel
 from miners.core.itemsets import Level, code_type
 from miners.core.query import Query
 from miners.core.stats import Stats
-from miners.errors import TooLargeError
 from miners.runtime.arrays import Int32s, Int64s, Ints
-from miners.runtime.memory import ITEMSET_WAYS_OUT, Budget
+from miners.runtime.limits import require_at_most
+from miners.runtime.memory import Budget
 from miners.runtime.threads import run_tasks, spans, weighted_spans
 from miners.structures.bounds import LENGTHS_FORECAST, add_sure_sets
 from miners.structures.levelwise.candidates import Extensions, extend_sets
@@ -123,5 +123,4 @@ class Passes(ABC):
         needed = self._n_bytes + n_new * (_BYTES_PER_NODE + 4 * length)
         n_nodes = self._n_nodes + n_new
         self.budget.require(needed, f"at least {min(n_nodes, 1e15):,.0f} {what}")
-        if n_nodes > _MOST_NODES:
-            raise TooLargeError(f"the T-tree would have over {_MOST_NODES:,} nodes: {ITEMSET_WAYS_OUT}")
+        require_at_most(n_nodes, _MOST_NODES, "nodes in the T-tree")

@@ -64,7 +64,9 @@ def mine_batches(
     >>> [len(batch) for batch in mine_batches([range(4)], min_count=1, batch_size=6)]
     [6, 6, 3]
     """
-    goal, min_len, batch_size = _goal_of(kind), whole(min_len, "min_len"), whole(batch_size, "batch_size")
+    goal = _goal_of(kind)
+    min_len = whole(min_len, "min_len")
+    batch_size = whole(batch_size, "batch_size")
     query = prepare(data, min_support, min_count, max_len, threads)
     return ItemsetBatches(query, goal, min(min_len, query.max_len + 1), min(batch_size, _LARGEST_BATCH))
 

@@ -106,7 +106,11 @@ class ItemsetBatches:
 
 
 def _recut(chunks: Iterator[NDArray[Any]], limit: int, end_of_piece: Callable[[Any], int]) -> Iterator[Any]:
-    """Cut the records afresh. `end_of_piece` is given at least `limit` of them, or else all that are left."""
+    """Cut the records afresh. `end_of_piece` is given at least `limit` of them, or else all that are left.
+
+    >>> [piece.tolist() for piece in _recut(map(np.array, [[1], [2, 3, 4], [5]]), 2, lambda records: 2)]
+    [[1, 2], [3, 4], [5]]
+    """
     held: list[NDArray[Any]] = []
     n_held, is_last = 0, False
     while not is_last:
@@ -133,22 +137,22 @@ class _ListedPiece:
         return without_shorter(listed_sets(self._query, self._listing, self._path), self._min_len)
 
     def lines(self, spelling: fimi_text.Spelling, text: Bytes) -> Iterator[Bytes]:
-        listing, (line, ends) = self._listing, fimi_text.line_of(self._path, spelling)
+        listing = self._listing
+        line, ends = fimi_text.line_of(self._path, spelling)
         while len(listing):
             n_read, n_sets, n_bytes, highest = fimi_text.write_listing(
                 listing, self._min_len, spelling, line, ends, text
             )
-            listing, self.n_sets, self.highest_count = (
-                listing[n_read:],
-                self.n_sets + n_sets,
-                max(self.highest_count, highest),
-            )
+            listing = listing[n_read:]
+            self.n_sets += n_sets
+            self.highest_count = max(self.highest_count, highest)
             yield text[:n_bytes]
 
 
 class _CondensedPiece:
     def __init__(self, condensed: Condensed, levels: Levels, min_len: int) -> None:
-        self._condensed, self._levels = condensed, {length: levels[length] for length in levels if length >= min_len}
+        self._condensed = condensed
+        self._levels = {length: levels[length] for length in levels if length >= min_len}
         self.n_sets = sum(len(counts) for _, counts in self._levels.values())
         self.highest_count = max((int(counts.max()) for _, counts in self._levels.values()), default=0)
 

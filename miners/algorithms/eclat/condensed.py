@@ -52,6 +52,7 @@ class Condensed:
         return levels
 
     def levels(self, records: Int32s) -> Levels:
+        """Group the records of `search_closed`, which are each a count, a length and the negated items."""
         sizes = np.zeros(min(self._longest, len(records)) + 1, np.int64)
         _count_by_length(records, sizes)
         n_entries = sizes * np.arange(len(sizes))
@@ -71,16 +72,12 @@ class Condensed:
         query, lengths = self._query, sorted({length for part in parts for length in part})
         levels = [part[length] for length in lengths for part in parts if length in part]
         items = np.concatenate([np.empty(0, self._code_type), *(sets.ravel() for sets, _ in levels)])
-        counts, sizes = (
-            np.concatenate([np.empty(0, np.int64), *(counts for _, counts in levels)]),
-            [0] * max(lengths, default=0),
-        )
+        counts = np.concatenate([np.empty(0, np.int64), *(counts for _, counts in levels)])
+        sizes = [0] * max(lengths, default=0)
         for sets, _ in levels:
             sizes[sets.shape[1] - 1] += len(sets)
-        labels, fields = (
-            query.data.labels[: query.n_frequent],
-            fields | {"has_subsets": False, "data": query.data, "is_trusted": True},
-        )
+        labels = query.data.labels[: query.n_frequent]
+        fields = fields | {"has_subsets": False, "data": query.data, "is_trusted": True}
         return Itemsets(
             items, counts, tuple(sizes), labels, len(query.data), query.min_count, Stats(itemsets=sizes), **fields
         )
@@ -112,7 +109,8 @@ def _merged(parts: Sequence[Level], added: Level) -> Level:
     if not parts:
         return added
     sets, counts = map(np.concatenate, zip(*parts, strict=True))
-    places, whole_set = _sort_keys(sets).searchsorted(_sort_keys(added.sets)), f"V{sets.shape[1] * sets.itemsize}"
+    places = _sort_keys(sets).searchsorted(_sort_keys(added.sets))
+    whole_set = f"V{sets.shape[1] * sets.itemsize}"
     merged = np.insert(sets.view(whole_set).ravel(), places, added.sets.view(whole_set).ravel())
     return Level(merged.view(sets.dtype).reshape(-1, sets.shape[1]), np.insert(counts, places, added.counts))
 

@@ -20,9 +20,7 @@ _USUAL_SURVIVORS = 6  # of a node's candidates in a sparse database; each needs 
 _MOST_PAIRED = 2048  # extensions, so that the triangle stays in the cache
 _FEWEST_TABLED = 3
 # At [k, n], how many subsets of k items have from 2 to n of them.
-_SUBSETS = np.array([[math.comb(k, n) * (n > 1) for n in range(MOST_ITEMS + 2)] for k in range(MOST_ITEMS + 1)]).cumsum(
-    1
-)
+_SUBSETS = np.cumsum([[math.comb(k, n) * (n > 1) for n in range(MOST_ITEMS + 2)] for k in range(MOST_ITEMS + 1)], 1)
 
 
 @helper
@@ -75,7 +73,8 @@ def best_table(counts: Int32s, n_rows: int, n_words: int, min_count: int, most_a
         mean_loss = n_lost / (n_items * n_rows - n_lost / 2)  # close to the logarithm of the share of rows kept
         longest = min(1 + slack / (mean_loss + 1e-9), float(min(most_added, n_items)))
         whole = int(longest)
-        shorter, longer = _SUBSETS[unsigned(n_items), unsigned(whole)], _SUBSETS[unsigned(n_items), unsigned(whole + 1)]
+        shorter = _SUBSETS[unsigned(n_items), unsigned(whole)]
+        longer = _SUBSETS[unsigned(n_items), unsigned(whole + 1)]
         cost = _PER_TABLE + fixed + _PER_SUBSET * (1 << n_items)
         if cost < per_set * (shorter + (longer - shorter) * (longest - whole)):
             return n_items, cost

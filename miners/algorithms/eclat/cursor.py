@@ -32,17 +32,33 @@ _SHARE_OF_BLIND_CHOICES = 0.03
 
 
 class Cursor:
-    """Scratch arrays are sized for the worst case. Pages that are never written cost no memory."""
+    """Scratch arrays are sized for the worst case. Pages that are never written cost no memory.
+
+    In the rows abc, ab, ac and a, item a is a perfect extension of b and of c. Records are (depth, item, count):
+
+    >>> from miners.algorithms.eclat.root import build_root
+    >>> from miners.core.query import prepare
+    >>> from miners.structures.outline_kernels import fields
+    >>> cursor = Cursor(build_root(prepare(map(list, ["abc", "ab", "ac", "a"]), None, 1, None, 1), Goal.OUTLINE))
+    >>> cursor.start(0, 3)
+    >>> records = cursor.advance(10_000, with_shortcuts=False)
+    >>> [(int(depth), "abc"[item], int(count)) for depth, item, count in map(fields, records)], cursor.is_finished()
+    ([(1, 'a', 4), (1, 'b', 2), (1, 'a', 0), (1, 'c', 2), (1, 'a', 0), (2, 'b', 1)], True)
+    """
 
     def __init__(self, root: Root) -> None:
         self._root, problem = root, root.problem
         self._kernel: Any
         record_type: np.dtype[Any]
         if problem.goal >= Goal.CLOSED:
-            self._kernel, record_type, n_spare = search.search_closed, np.dtype(np.int32), search.CLOSED_TABLE_RECORDS
+            self._kernel = search.search_closed
+            record_type = np.dtype(np.int32)
+            n_spare = search.CLOSED_TABLE_RECORDS
             max_depth = min(problem.max_len, int(np.diff(problem.offsets).max(initial=0)))
         else:
-            self._kernel, record_type, n_spare = search.search_frequent, np.dtype(np.uint64), search.TABLE_RECORDS
+            self._kernel = search.search_frequent
+            record_type = np.dtype(np.uint64)
+            n_spare = search.TABLE_RECORDS
             max_depth = MAX_DEPTH
         self._records = np.empty(
             _RECORD_BYTES_PER_CALL // record_type.itemsize + problem.n_frequent + n_spare, record_type
@@ -69,26 +85,30 @@ class Cursor:
         """Search on for about so much work. The records that it returns are overwritten by the next call."""
         if with_shortcuts and self._shortcuts is None:
             self._shortcuts = _new_shortcuts(self._root)
-        root, shortcuts, started = self._root, self._shortcuts if with_shortcuts else None, time.thread_time()
+        root = self._root
+        shortcuts = self._shortcuts if with_shortcuts else None
+        started = time.thread_time()
         n_compiled = len(getattr(self._kernel, "overloads", ()))
         n_records = self._kernel(root.problem, root.store, self._space, shortcuts, allowance, self._records)
-        n_open, work, _ = self._status.item()
         if len(getattr(self._kernel, "overloads", ())) == n_compiled:  # or else the time was the compiler's
-            self.work, self.seconds = self.work + work, self.seconds + time.thread_time() - started
-        *_, n_extensions, n_words, n_tids = self._space.nodes[n_open].item()
+            self.work += self.latest_work
+            self.seconds += time.thread_time() - started
+        self._make_room()
+        return self._records[:n_records]
+
+    def _make_room(self) -> None:
+        """Enlarge the store if the kernel stopped at a node that it could not hold."""
+        *_, n_extensions, n_words, n_tids = self._space.nodes[self._status["n_open"]].item()
         own = self._space.own
         if n_extensions > len(own.items) or n_words > len(own.bits) or n_tids > len(own.tids):
             self._space = self._space._replace(own=Store(*map(_grown, own, [n_extensions] * 3 + [n_words, n_tids])))
-        return self._records[:n_records]
 
     def settled(self, records: Ints) -> tuple[Ints, int]:
         """Those of the first call's records that belong to finished top-level items, and the first other item."""
         next_item = int(self._space.nodes["branch"][0])
-        return (
-            (records[: self._status["n_settled"]], next_item - 1)
-            if self._status["n_open"] > 1
-            else (records, next_item)
-        )
+        if self._status["n_open"] > 1:  # it stopped within the item before that
+            return records[: self._status["n_settled"]], next_item - 1
+        return records, next_item
 
     def random_works(self, first_item: int) -> Iterator[float]:
         """Without end, estimates of the whole search's work whose mean is the true one.
@@ -133,7 +153,9 @@ def _new_workspace(n_items: int, n_depths: int) -> Workspace:
         bits=np.empty(_FIRST_STORE, np.uint64),
         tids=np.empty(_FIRST_STORE, np.int32),
     )
-    nodes, databases, status = np.zeros(n_depths, NODE), np.zeros(n_depths, DATABASE), np.zeros(1, STATUS)
+    nodes = np.zeros(n_depths, NODE)
+    databases = np.zeros(n_depths, DATABASE)
+    status = np.zeros(1, STATUS)
     return Workspace(own, nodes, databases, status, np.empty(n_items, np.int32), np.empty(n_items, np.int32))
 
 

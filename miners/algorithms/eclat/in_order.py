@@ -13,7 +13,7 @@ from miners.runtime.threads import checkpoint, run_tasks
 Piece = TypeVar("Piece")
 Output = TypeVar("Output")
 
-_BYTES_PER_ROUND, _MOST_BYTES_AHEAD = 2_000_000, 32_000_000
+_BYTES_PER_ROUND, _MOST_BYTES_AHEAD = 8_000_000, 32_000_000
 _POLL_SECONDS = 0.05
 
 

@@ -27,7 +27,8 @@ def list_smaller(source: Store, parent: ProjectedDatabase, branch: int, min_coun
                 own.items[slot], own.counts[slot] = items[unsigned(position)], pairs[unsigned(position)]
                 own.places[slot] = position
         return start
-    rows, shifts = window(source.bits, *bit_set(parent, branch)), window(source.bits, *shifts_of(parent))
+    rows = window(source.bits, *bit_set(parent, branch))
+    shifts = window(source.bits, *shifts_of(parent))
     first_word, n_full_rows = parent.first_word, parent.n_full_rows
     for position in range(branch - 1, -1, -1):
         other = window(source.bits, first_word + position * len(rows), len(rows))
@@ -45,11 +46,10 @@ def list_larger(
 
     Items with the same rows have the same count and so lie close together. The nearest are therefore tried first.
     """
-    rows, shifts = window(source.bits, *bit_set(parent, branch)), window(source.bits, *shifts_of(parent))
-    items, own_count = (
-        window(source.items, parent.first_extension, parent.n_extensions),
-        source.counts[parent.first_extension + branch],
-    )
+    rows = window(source.bits, *bit_set(parent, branch))
+    shifts = window(source.bits, *shifts_of(parent))
+    items = window(source.items, parent.first_extension, parent.n_extensions)
+    own_count = source.counts[parent.first_extension + branch]
     first_word, n_full_rows, end = parent.first_word, parent.n_full_rows, start
     for position in range(branch + 1, len(items)):
         other = window(source.bits, first_word + position * len(rows), len(rows))
@@ -73,8 +73,11 @@ def project(
     is_worth_packing: bool,
 ) -> bool:
     """Give each of the child's extensions its bit set. False if the store is too small."""
-    rows, shifts = window(source.bits, *bit_set(parent, branch)), window(source.bits, *shifts_of(parent))
-    child.n_bit_sets, child.n_words, child.n_full_rows = child.n_extensions, parent.n_words, parent.n_full_rows
+    rows = window(source.bits, *bit_set(parent, branch))
+    shifts = window(source.bits, *shifts_of(parent))
+    child.n_bit_sets = child.n_extensions
+    child.n_words = parent.n_words
+    child.n_full_rows = parent.n_full_rows
     node.end_word = child.first_word + (child.n_bit_sets + 1) * child.n_words + 1
     if not has_room(own, node):
         return False
@@ -98,10 +101,8 @@ def _pack(
     if child.n_extensions <= packing_cost() or n_words < 2:
         return False
     kept, kept_shifts = window(packing, 0, n_words), window(packing, n_words, n_words + 1)
-    plan, places = (
-        window(packing, 2 * n_words + 1, PLAN_WORDS * n_words),
-        window(own.places, child.first_extension, child.n_extensions),
-    )
+    plan = window(packing, 2 * n_words + 1, PLAN_WORDS * n_words)
+    places = window(own.places, child.first_extension, child.n_extensions)
     for word in range(unsigned(n_words)):
         kept[word] = 0
     for place in places:
@@ -132,7 +133,8 @@ def first_branch_for_maximal(own: Store, database: ProjectedDatabase, node: Sear
     """
     if node.end_word + database.n_words > len(own.bits):
         return 0
-    together, shifts = window(own.bits, node.end_word, database.n_words), window(own.bits, *shifts_of(database))
+    together = window(own.bits, node.end_word, database.n_words)
+    shifts = window(own.bits, *shifts_of(database))
     intersect(window(own.bits, *bit_set(database, 0)), window(own.bits, *bit_set(database, 0)), together)
     n_together = min(node.n_branches + 1, database.n_extensions)
     for position in range(1, n_together):

@@ -35,7 +35,9 @@ def build_root(query: Query, goal: Goal) -> Root:
     counts = item_counts.astype(np.int32)
     pair_work = n_frequent**2 // 2 * (len(data) // 64 + WORK_PER_ENTRY)
     if query.max_len == 1 and not closing:
-        pair_work, n_bit_sets, index = 0, 0, build_index(data.offsets[:1], data.items, item_counts[:0], 0)
+        pair_work = 0
+        n_bit_sets = 0
+        index = build_index(data.offsets[:1], data.items, item_counts[:0], 0)
     else:
         row_length = item_counts.sum() / max(len(data), 1)
         n_bit_sets = n_frequent if pair_work <= SMALL_WORK else _best_bit_sets(counts, len(data), row_length, closing)
@@ -47,7 +49,9 @@ def build_root(query: Query, goal: Goal) -> Root:
         if 3 * merged.shape[1] < 2 * bits.shape[1]:  # weighted words cost more to count
             bits, n_shifts = merged, merged.shape[1]
     database = np.zeros(1, DATABASE)
-    database["n_rows"], database["n_extensions"], database["n_bit_sets"] = len(data), n_frequent, n_bit_sets
+    database["n_rows"] = len(data)
+    database["n_extensions"] = n_frequent
+    database["n_bit_sets"] = n_bit_sets
     database["n_words"], database["n_shifts"] = bits.shape[1], n_shifts
     long_row = _LONG_ROW_FACTOR * (len(data.items) // max(len(data), 1) + 1)
     problem = Problem(data.offsets, data.items, n_frequent, query.min_count, query.max_len, int(goal), long_row)

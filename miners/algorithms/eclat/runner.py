@@ -112,7 +112,8 @@ class Search:
                 self._require_time()
 
     def _require_time(self) -> None:
-        work, seconds = sum(cursor.work for cursor in self._cursors), sum(cursor.seconds for cursor in self._cursors)
+        work = sum(cursor.work for cursor in self._cursors)
+        seconds = sum(cursor.seconds for cursor in self._cursors)
         seconds_per_work = seconds / work / min(self._query.threads, thread_count(None))
         works = Cursor(self._root).random_works(self._first_item)
         require_time((work * seconds_per_work for work in works), "raise min_support or min_count, or set max_len")

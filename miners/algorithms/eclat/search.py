@@ -36,11 +36,9 @@ _EXPANDED, _NO_ROOM, _NOT_CLOSED = range(3)
 @helper
 def _open_child(source: Store, space: Workspace, depth: int) -> None:
     """Start a node without extensions, for the next branch of the node at `depth`."""
-    parent, child, database = (
-        space.nodes[unsigned(depth)],
-        space.nodes[unsigned(depth + 1)],
-        space.databases[unsigned(depth + 1)],
-    )
+    parent = space.nodes[unsigned(depth)]
+    child = space.nodes[unsigned(depth + 1)]
+    database = space.databases[unsigned(depth + 1)]
     slot = unsigned(space.databases[unsigned(depth)].first_extension + parent.branch)
     child.last_item, database.n_rows = source.items[slot], source.counts[slot]
     database.first_extension = child.end_extension = parent.end_extension
@@ -56,16 +54,20 @@ def _classify(
 ) -> int:
     """Keep the frequent candidates as the child's extensions, but for the perfect ones. Return the number of those."""
     end, n_perfect, n_branches, last_item = database.first_extension, 0, 0, child.last_item
-    perfect_count = database.n_rows + (problem.goal == _LISTING)
+    perfect_count = database.n_rows + (problem.goal == _LISTING)  # a listing branches on perfect extensions too
     for slot in range(unsigned(start), unsigned(stop)):
         item, count, place = own.items[slot], own.counts[slot], own.places[slot]
         perfect[unsigned(n_perfect)] = item
         n_perfect += count == perfect_count
-        own.items[unsigned(end)], own.counts[unsigned(end)], own.places[unsigned(end)] = item, count, place
+        own.items[unsigned(end)] = item
+        own.counts[unsigned(end)] = count
+        own.places[unsigned(end)] = place
         is_kept = (count >= problem.min_count) & (count < perfect_count)
         end += is_kept
         n_branches += is_kept & (item < last_item)
-    database.n_extensions, child.n_branches, child.end_extension = end - database.first_extension, n_branches, end
+    database.n_extensions = end - database.first_extension
+    child.n_branches = n_branches
+    child.end_extension = end
     return n_perfect
 
 
@@ -79,11 +81,9 @@ def _expand(
     Unless `closing` is None, larger items are counted too: if one is perfect, the closed set is another branch's.
     """
     own, status, branch = space.own, space.status[0], space.nodes[unsigned(depth)].branch
-    parent, database, child = (
-        space.databases[unsigned(depth)],
-        space.databases[unsigned(depth + 1)],
-        space.nodes[unsigned(depth + 1)],
-    )
+    parent = space.databases[unsigned(depth)]
+    database = space.databases[unsigned(depth + 1)]
+    child = space.nodes[unsigned(depth + 1)]
     first, has_bits, n_entries = database.first_extension, branch < parent.n_bit_sets, 0
     bound = child.last_item if closing is None else problem.n_frequent
     child.end_extension = first + (parent.n_extensions if has_bits else bound) + 1
@@ -166,15 +166,14 @@ def search_frequent(
     problem: Problem, root: Store, space: Workspace, shortcuts: Shortcuts | None, allowance: int, records: Words
 ) -> int:
     """Write an outline of the frequent sets."""
-    status, own, end, status.work = space.status[0], space.own, 0, 0
-    while status.n_open and status.work < allowance and end + problem.n_frequent + TABLE_RECORDS < len(records):
+    status, own, end = space.status[0], space.own, 0
+    status.work, last_start = 0, len(records) - problem.n_frequent - TABLE_RECORDS
+    while status.n_open and status.work < allowance and end < last_start:
         depth = status.n_open - 1
         status.n_settled = status.n_settled if depth else end
-        source, child, database = (
-            own if depth else root,
-            space.nodes[unsigned(depth + 1)],
-            space.databases[unsigned(depth + 1)],
-        )
+        source = own if depth else root
+        child = space.nodes[unsigned(depth + 1)]
+        database = space.databases[unsigned(depth + 1)]
         _open_child(source, space, depth)
         n_perfect = n_tabled = 0
         if space.nodes[unsigned(depth)].branch and depth + 1 < problem.max_len:
@@ -189,9 +188,8 @@ def search_frequent(
             )
         end += 1 + n_perfect
         if shortcuts is not None and n_tabled:
-            counts = window(
-                shortcuts.table.counts, 0, subset_table.fill(own, database, n_tabled, shortcuts.table, None)
-            )
+            n_cells = subset_table.fill(own, database, n_tabled, shortcuts.table, None)
+            counts = window(shortcuts.table.counts, 0, n_cells)
             if problem.goal == _TOTALS:
                 end = subset_table.write_totals(counts, depth + 1, problem.min_count, problem.max_len, records, end)
             else:
@@ -213,17 +211,14 @@ def search_closed(
     This is LCM's prefix-preserving closure extension. A closed set is a node with all its perfect extensions, and is
     skipped where one of them is larger than the node's last item. It is maximal if it has no other extension.
     """
-    status, own, end, status.work = space.status[0], space.own, 0, 0
-    while (
-        status.n_open and status.work < allowance and end + problem.n_frequent + CLOSED_TABLE_RECORDS + 2 < len(records)
-    ):
+    status, own, end = space.status[0], space.own, 0
+    status.work, last_start = 0, len(records) - problem.n_frequent - CLOSED_TABLE_RECORDS - 2
+    while status.n_open and status.work < allowance and end < last_start:
         depth = status.n_open - 1
         status.n_settled = status.n_settled if depth else end
-        source, child, database = (
-            own if depth else root,
-            space.nodes[unsigned(depth + 1)],
-            space.databases[unsigned(depth + 1)],
-        )
+        source = own if depth else root
+        child = space.nodes[unsigned(depth + 1)]
+        database = space.databases[unsigned(depth + 1)]
         _open_child(source, space, depth)
         n_inherited = space.nodes[unsigned(depth)].length
         outcome, n_perfect, n_tabled, child.length = _EXPANDED, 0, 0, n_inherited + 1
@@ -247,10 +242,10 @@ def search_closed(
             elif child.n_branches and database.n_bit_sets:
                 child.branch = intersecting.first_branch_for_maximal(own, database, child, problem.min_count)
             if shortcuts is not None and n_tabled:
-                closures, items = shortcuts.table.closures, window(own.items, database.first_extension, n_tabled)
-                counts = window(
-                    shortcuts.table.counts, 0, subset_table.fill(own, database, n_tabled, shortcuts.table, closures)
-                )
+                closures = shortcuts.table.closures
+                items = window(own.items, database.first_extension, n_tabled)
+                n_cells = subset_table.fill(own, database, n_tabled, shortcuts.table, closures)
+                counts = window(shortcuts.table.counts, 0, n_cells)
                 end = subset_table.write_closed(
                     counts, closures, items, members, problem.min_count, problem.max_len, records, end
                 )

@@ -50,11 +50,9 @@ def spread_to_subsets(cells: Cells) -> None:
 @helper
 def fill(own: Store, database: ProjectedDatabase, n_items: int, table: SubsetTable, closures: Cells | None) -> int:
     """Count the subsets of the first `n_items` extensions, and fill `closures` if given. Return the cells used."""
-    counts, shifts, masks = (
-        window(table.counts, 0, max(1 << n_items, LANES)),
-        window(own.bits, *shifts_of(database)),
-        table.row_masks,
-    )
+    counts = window(table.counts, 0, max(1 << n_items, LANES))
+    shifts = window(own.bits, *shifts_of(database))
+    masks = table.row_masks
     n_bits, all_items = n_items if closures is None else database.n_extensions, (1 << n_items) - 1
     all_bits, n_full_rows = (1 << n_bits) - 1, database.n_full_rows
     for cell in range(unsigned(len(counts))):
@@ -132,10 +130,8 @@ def write_closed(
     """Add each frequent cell that is its own closure, joined to the node's sorted `members`. Return the new end."""
     # The members and the table's items in their common order, and the bit that a cell needs to have each.
     n_merged = len(members) + len(items)
-    merged, needed = (
-        window(records, len(records) - 2 * n_merged, n_merged),
-        window(records, len(records) - n_merged, n_merged),
-    )
+    merged = window(records, len(records) - 2 * n_merged, n_merged)
+    needed = window(records, len(records) - n_merged, n_merged)
     member, bit = 0, len(items) - 1
     for slot in range(unsigned(n_merged)):
         if bit < 0 or (member < len(members) and members[member] < -items[bit]):

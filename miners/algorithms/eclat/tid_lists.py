@@ -1,4 +1,17 @@
-"""A child's projected database from reading the rows in its tid-list: LCM's occurrence deliver."""
+"""A child's projected database from reading the rows in its tid-list: LCM's occurrence deliver.
+
+A tid-list is the ascending numbers of the rows that hold a set. Of the rows abc, b, ac and abc, item c has the
+tid-list 0, 2, 3. One reading of those rows counts all its candidates, here a and b:
+
+>>> offsets, items = np.array([0, 3, 4, 6, 9]), np.array([0, 1, 2, 1, 0, 2, 0, 1, 2], np.int32)
+>>> problem = Problem(offsets, items, n_frequent=3, min_count=2, max_len=3, goal=0, long_row=99)
+>>> own, read = Store(*np.zeros((5, 32), np.int32)), ReadRows(*np.zeros((5, 32), np.int32))
+>>> end, n_entries = list_candidates(problem, np.array([0, 2, 3]), 2, 2, np.arange(3), own, 0, read)
+>>> own.items[:end].tolist(), own.counts[:end].tolist()
+([0, 1], [3, 2])
+
+`project` then delivers each entry that was read to its item's own tid-list or bit set.
+"""
 
 import numpy as np
 
@@ -106,7 +119,8 @@ def list_candidates(
         start, stop = problem.offsets[tids[owner]], problem.offsets[tids[owner] + 1]
         for slot in range(unsigned(first), unsigned(end)):
             if range_holds(problem.items, start, stop, own.items[slot]):
-                read.entries[unsigned(n_entries)], read.owners[unsigned(n_entries)] = own.items[slot], owner
+                read.entries[unsigned(n_entries)] = own.items[slot]
+                read.owners[unsigned(n_entries)] = owner
                 n_entries += 1
                 own.counts[slot] += 1
     for slot in range(unsigned(first), unsigned(end)):
@@ -170,7 +184,8 @@ def project(
     if not closing and costs.of_counting_pairs(counts, child.n_rows) < cost:
         child.n_bit_sets, child.n_pairs = child.n_extensions, first_cell(child.n_extensions)
     child.n_words = (child.n_rows + 63) >> 6
-    node.end_word, node.end_tid = child.first_word + child.n_bit_sets * child.n_words, child.first_tid + child.n_pairs
+    node.end_word = child.first_word + child.n_bit_sets * child.n_words
+    node.end_tid = child.first_tid + child.n_pairs
     for position in range(child.n_bit_sets, child.n_extensions):
         node.end_tid += counts[unsigned(position)]
         own.places[unsigned(child.first_extension + position)] = node.end_tid  # lists are filled from their ends

@@ -65,7 +65,9 @@ def _count_repeats(
 ) -> None:
     """Compare each row with those that have its rarest item. A signature has a bit for each item, by a hash."""
     for row in rows:
-        rarest, length, signature = items[offsets[row + 1] - 1], offsets[row + 1] - offsets[row], signatures[row]
+        rarest = items[offsets[row + 1] - 1]
+        length = offsets[row + 1] - offsets[row]
+        signature = signatures[row]
         for place in range(index.starts[rarest], index.starts[rarest + 1]):
             other = index.rows[unsigned(place)]
             if signatures[unsigned(other)] & signature == signature and _contains(offsets, items, other, row):

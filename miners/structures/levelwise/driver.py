@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from miners.core.itemsets import Level, code_type, require_room
 from miners.core.stats import Stats
-from miners.errors import TooLargeError
 from miners.runtime.arrays import Int32s, Int64s, Ints
-from miners.runtime.memory import ITEMSET_WAYS_OUT, Budget
+from miners.runtime.limits import require_at_most
+from miners.runtime.memory import Budget
 from miners.runtime.progress import Progress
 from miners.runtime.threads import run_tasks, weighted_spans
 from miners.structures.bounds import LENGTHS_FORECAST, add_sure_sets
@@ -155,8 +155,7 @@ class _LevelwiseSearch:
         held = sum(sets.nbytes + counts.nbytes for sets, counts in self.levels)
         n_parents = len(self.sets)
         for length, size in enumerate(coming, len(self.levels) + 1):
-            if size > _MOST_SETS_PER_PASS:
-                raise TooLargeError(f"a pass is limited to {_MOST_SETS_PER_PASS:,} itemsets: {ITEMSET_WAYS_OUT}")
+            require_at_most(size, _MOST_SETS_PER_PASS, "itemsets in one pass")
             needed = held + n_parents * _bytes_as_parent(length - 1) + size * _bytes_in_use(length)
             if not self.budget.allows(needed):
                 self.budget.require(needed, f"pass {length}, with at least {size:,.0f} itemsets,")

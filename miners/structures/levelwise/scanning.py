@@ -8,9 +8,9 @@ import numpy as np
 from miners.core.itemsets import Level
 from miners.core.stats import Stats
 from miners.core.transactions import Transactions
-from miners.errors import TooLargeError
 from miners.runtime.arrays import Bools, Int32s, Int64s
 from miners.runtime.jit import kernel
+from miners.runtime.limits import require_at_most
 from miners.runtime.per_thread import PerThread
 from miners.runtime.sorting import lower_bound
 from miners.runtime.threads import run_tasks, thread_count, weighted_spans
@@ -109,11 +109,8 @@ class HashTreeCounter(SupportCounter):
 
 
 def require_few_items(n_items: int) -> None:
-    if n_items > MAX_ITEMS:
-        raise TooLargeError(
-            f"the hash tree counts every pair of the {n_items:,} frequent items, and takes at most "
-            f'{MAX_ITEMS:,}: raise min_support or min_count, or use counting="inverted-index"'
-        )
+    ways_out = 'raise min_support or min_count, or use counting="inverted-index"'
+    require_at_most(n_items, MAX_ITEMS, "frequent items for the hash tree to pair", ways_out)
 
 
 def _steps_before(offsets: Int64s, length: int, n_sets: int) -> Int64s:

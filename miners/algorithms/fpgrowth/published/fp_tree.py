@@ -20,11 +20,11 @@ import numpy as np
 
 from miners.core.query import Query
 from miners.core.stats import Stats
-from miners.errors import TooLargeError
 from miners.runtime.arrays import Int32s, Int64s
 from miners.runtime.intrinsics import unsigned
 from miners.runtime.jit import helper, kernel
-from miners.runtime.memory import ITEMSET_WAYS_OUT, Budget
+from miners.runtime.limits import require_at_most
+from miners.runtime.memory import Budget
 from miners.runtime.sorting import lower_bound
 from miners.structures.metering import Meter, has_time, scan
 from miners.structures.outline_kernels import MAX_DEPTH
@@ -68,8 +68,7 @@ def build_fp_tree(query: Query, stats: Stats) -> FPTrees:
 def with_room(trees: FPTrees, n_nodes: int) -> FPTrees:
     """The same trees in a pool of `n_nodes`."""
     Budget().require(n_nodes * _NODE.itemsize, f"FP-trees of up to {n_nodes:,} nodes")
-    if n_nodes > _MOST_NODES:
-        raise TooLargeError(f"the FP-trees could have over {_MOST_NODES:,} nodes: {ITEMSET_WAYS_OUT}")
+    require_at_most(n_nodes, _MOST_NODES, "nodes reserved for the FP-trees")
     nodes, n_used = np.empty(n_nodes, _NODE), trees.extents["end_node"].max()
     nodes[:n_used] = trees.nodes[:n_used]
     return trees._replace(nodes=nodes)
