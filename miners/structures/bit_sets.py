@@ -22,8 +22,12 @@ import numpy as np
 from miners.runtime.arrays import Words
 from miners.runtime.intrinsics import can_extract_bits, extract_bits, popcount, unsigned
 from miners.runtime.jit import helper
+from miners.runtime.vectors import window
 
-PLAN_WORDS = 6  # for each word of the mask: which bits move right by 1, 2, 4, ... 32 places
+# Without pext, a plan has a row for each step, with a word for each of the mask's: the bits that move right by 1, 2,
+# 4, ... 32 places. One more row takes the moved words. Laid out so, the steps run on several words at once.
+_N_STEPS = 6
+PLAN_WORDS = _N_STEPS + 1
 
 _ZERO, _ONE, _LAST_BIT = np.uint64(0), np.uint64(1), np.uint64(63)
 
@@ -51,7 +55,7 @@ def intersect(one: Words, other: Words, both: Words) -> None:
 @helper
 def packing_cost() -> int:
     """What packing a word costs on this processor, in intersections of one word."""
-    return 4 if can_extract_bits() else 12
+    return 4 if can_extract_bits() else 8
 
 
 @helper
@@ -69,24 +73,24 @@ def plan_packing(mask: Words, shifts: Words, plan: Words, packed_shifts: Words) 
         if len(shifts):
             last_word = max(first_word, (n_bits - 1) >> 6)
             packed_shifts[unsigned(first_word)] = packed_shifts[unsigned(last_word)] = shifts[unsigned(word)]
-        if not can_extract_bits():
-            _plan_moves(mask[unsigned(word)], plan, PLAN_WORDS * word)
+    if not can_extract_bits():
+        _plan_moves(mask, plan)
     return (n_bits + 63) >> 6
 
 
 @helper
 def pack(bits: Words, mask: Words, shifts: Words, plan: Words, packed: Words) -> None:
     """Write the bits that `mask` selects, side by side. It may overwrite one more word than `plan_packing` said."""
+    moved = window(plan, _N_STEPS * len(mask), len(mask))
+    if not can_extract_bits():
+        _move(bits, mask, plan, moved)
     position, pending = _ZERO, _ZERO
     for word in range(len(mask)):
         if _begins_weight(shifts, word):
             packed[position >> np.uint64(6)] = pending
             position, pending = (position + _LAST_BIT) & ~_LAST_BIT, _ZERO
         selected, offset = mask[unsigned(word)], position & _LAST_BIT
-        if can_extract_bits():
-            chosen = extract_bits(bits[unsigned(word)], selected)
-        else:
-            chosen = _move(bits[unsigned(word)] & selected, plan, PLAN_WORDS * word)
+        chosen = extract_bits(bits[unsigned(word)], selected) if can_extract_bits() else moved[unsigned(word)]
         # The word is stored whether it is full or not, since a branch on that would be mispredicted.
         pending |= chosen << offset
         packed[position >> np.uint64(6)] = pending
@@ -103,22 +107,28 @@ def _begins_weight(shifts: Words, word: int) -> bool:
 
 
 @helper
-def _plan_moves(mask: np.uint64, plan: Words, first: int) -> None:
+def _plan_moves(mask: Words, plan: Words) -> None:
     """A selected bit moves right by the number of gaps below it. Step s moves those where that number has bit s set."""
-    gaps = ~mask << _ONE
-    for step in range(PLAN_WORDS):
-        is_odd = gaps  # becomes the parity of the gaps up to each bit
-        for doubling in range(6):
-            is_odd ^= is_odd << np.uint64(1 << doubling)
-        moving = plan[unsigned(first + step)] = is_odd & mask
-        mask = mask ^ moving | moving >> np.uint64(1 << step)
-        gaps &= ~is_odd
+    n_words = len(mask)
+    for word in range(n_words):
+        selected = mask[unsigned(word)]
+        gaps = ~selected << _ONE
+        for step in range(_N_STEPS):
+            is_odd = gaps  # becomes the parity of the gaps up to each bit
+            for doubling in range(_N_STEPS):
+                is_odd ^= is_odd << np.uint64(1 << doubling)
+            moving = plan[unsigned(step * n_words + word)] = is_odd & selected
+            selected = selected ^ moving | moving >> np.uint64(1 << step)
+            gaps &= ~is_odd
 
 
 @helper
-def _move(bits: np.uint64, plan: Words, first: int) -> np.uint64:
-    """What x86's pext instruction does, for processors that lack it or run it slowly."""
-    for step in range(PLAN_WORDS):
-        moving = bits & plan[unsigned(first + step)]
-        bits = bits ^ moving | moving >> np.uint64(1 << step)
-    return bits
+def _move(bits: Words, mask: Words, plan: Words, moved: Words) -> None:
+    """What x86's pext instruction does to each word, for processors that lack it or run it slowly."""
+    n_words = len(mask)
+    for word in range(n_words):
+        chosen = bits[unsigned(word)] & mask[unsigned(word)]
+        for step in range(_N_STEPS):
+            moving = chosen & plan[unsigned(step * n_words + word)]
+            chosen = chosen ^ moving | moving >> np.uint64(1 << step)
+        moved[unsigned(word)] = chosen

@@ -25,7 +25,7 @@ def packed_counts(mask, one, other, shifts, plan, packed) -> tuple[int, int]:
     return bit_sets.count_common(other, packed[3], shifts), after
 
 
-@given(st.lists(st.tuples(words, words, words, st.integers(0, 2)), min_size=1, max_size=9), st.booleans())
+@given(st.lists(st.tuples(words, words, words, st.integers(0, 2)), min_size=1, max_size=40), st.booleans())
 def test_packing_keeps_the_counts(columns, is_weighted):
     mask, one, other, shifts = np.array(sorted(columns, key=lambda column: column[3]), np.uint64).T.copy()
     expected = sum((a & b & c).bit_count() << shift * is_weighted for a, b, c, shift in columns)
@@ -34,12 +34,14 @@ def test_packing_keeps_the_counts(columns, is_weighted):
     assert bit_sets.packing_cost() > 1
 
 
-@given(words, words)
-def test_bits_are_extracted_without_the_instruction(bits, mask):
-    plan = np.empty(bit_sets.PLAN_WORDS, np.uint64)
-    bit_sets._plan_moves(np.uint64(mask), plan, 0)
-    selected = [bits >> bit & 1 for bit in range(64) if mask >> bit & 1]
-    assert bit_sets._move(np.uint64(bits & mask), plan, 0) == sum(bit << place for place, bit in enumerate(selected))
+@given(st.lists(st.tuples(words, words), min_size=1, max_size=3))
+def test_bits_are_extracted_without_the_instruction(columns):
+    bits, mask = np.array(columns, np.uint64).T.copy()
+    plan, moved = np.empty(bit_sets.PLAN_WORDS * len(mask), np.uint64), np.empty_like(mask)
+    bit_sets._plan_moves(mask, plan)
+    bit_sets._move(bits, mask, plan, moved)
+    selected = [[word >> bit & 1 for bit in range(64) if chosen >> bit & 1] for word, chosen in columns]
+    assert moved.tolist() == [sum(bit << place for place, bit in enumerate(each)) for each in selected]
 
 
 def test_a_part_of_the_triangle_gets_its_pairs():

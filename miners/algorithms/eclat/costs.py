@@ -6,11 +6,12 @@ import numpy as np
 
 from miners.algorithms.eclat.subset_table import MOST_ITEMS
 from miners.runtime.arrays import Int32s
-from miners.runtime.intrinsics import unsigned
+from miners.runtime.intrinsics import can_extract_bits, unsigned
 from miners.runtime.jit import helper
 
 # Rough nanoseconds. Only their ratios matter.
 _PER_INTERSECTION, _PER_WORD = 5.0, 0.35
+_PER_WORD_WITHOUT_PEXT = 0.7  # both include the packing of the child's bit sets
 _PER_LIST, _PER_ROW, _PER_ENTRY = 60.0, 16.0, 2.0
 _PER_CELL, _PER_PAIRED_ENTRY, _PER_PAIR = 0.7, 4.0, 1.0
 _PER_TABLE, _PER_SUBSET, _PER_TRANSPOSED_WORD, _PER_TABLED_ROW = 60.0, 0.2, 8.0, 0.6
@@ -30,7 +31,8 @@ def best_bit_sets(counts: Int32s, n_rows: int, row_length: float, all_or_none: b
     `row_length` is the mean number of entries that are read in a row, those of infrequent items included.
     """
     per_entry_before = _PER_ENTRY * row_length / max(_total(counts), 1)
-    per_intersection = _PER_INTERSECTION + _PER_WORD * n_rows / 64
+    per_word = _PER_WORD if can_extract_bits() else _PER_WORD_WITHOUT_PEXT
+    per_intersection = _PER_INTERSECTION + per_word * n_rows / 64
     if all_or_none:  # closed sets: most branches end after a few intersections, but after reading whole rows
         per_intersection /= 2
     all_by_list, saving, best_saving, best, entries_before = 0.0, 0.0, 0.0, 0, 0
