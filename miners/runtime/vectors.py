@@ -19,8 +19,8 @@ LANES = 64
 Cells = NDArray[np.int32] | NDArray[np.uint32]  # counts, which combine by adding, or masks, which combine by AND
 Array = TypeVar("Array", bound=NDArray[Any])
 
-_I32, _I64 = ir.IntType(32), ir.IntType(64)
-_VECTOR = ir.VectorType(_I32, LANES)
+_I8, _I32, _I64 = ir.IntType(8), ir.IntType(32), ir.IntType(64)
+_VECTOR, _BYTES = ir.VectorType(_I32, LANES), ir.VectorType(_I8, LANES)
 
 
 def _build_window(context: Any, builder: Any, signature: Any, args: Any) -> Any:
@@ -65,20 +65,32 @@ def _combine(builder: Any, kind: Any, one: Any, other: Any) -> Any:
     return builder.add(one, other) if kind.dtype.signed else builder.and_(one, other)
 
 
+def _set_lanes(builder: Any, word: Any) -> Any:
+    """For each of the 64 lanes, whether the word has that bit."""
+    own_bytes = builder.bitcast(word, ir.VectorType(_I8, 8))
+    spread = _shuffle(builder, own_bytes, own_bytes, [lane // 8 for lane in range(LANES)])
+    own_bits = _BYTES([1 << lane % 8 for lane in range(LANES)])
+    return builder.icmp_unsigned("==", builder.and_(spread, own_bits), own_bits)
+
+
 def _build_transpose_word(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    """Eight sets at a time are gathered in bytes, which take a quarter of the vectors. The last set goes in first."""
     bits, first, stride, n_sets, masks = args
-    own_bits = _VECTOR([1 << lane % 32 for lane in range(LANES)])
-    rows = cgutils.alloca_once(builder, _VECTOR)
+    rows, row_bytes = cgutils.alloca_once(builder, _VECTOR), cgutils.alloca_once(builder, _BYTES)
     builder.store(_VECTOR(None), rows)
-    with cgutils.for_range(builder, n_sets) as loop:
-        position = builder.add(first, builder.mul(loop.index, stride))
-        word = builder.load(element_address(context, builder, signature.args[0], bits, position, _I64))
-        low, high = _repeated(builder, word), _repeated(builder, builder.lshr(word, _I64(32)))
-        halves = _shuffle(builder, low, high, [lane + LANES * (lane >= 32) for lane in range(LANES)])
-        is_held = builder.icmp_unsigned("!=", builder.and_(halves, own_bits), _VECTOR(None))
-        before = builder.load(rows)
-        after = builder.or_(before, _repeated(builder, builder.shl(_I64(1), loop.index)))
-        builder.store(builder.select(is_held, after, before), rows)
+    with cgutils.for_range_slice(builder, _I64(0), n_sets, _I64(8)) as (start, _):
+        n_left = builder.sub(n_sets, start)
+        n_gathered = builder.select(builder.icmp_signed("<", n_left, _I64(8)), n_left, _I64(8))
+        last = builder.add(start, builder.sub(n_gathered, _I64(1)))
+        builder.store(_BYTES(None), row_bytes)
+        with cgutils.for_range(builder, n_gathered) as loop:
+            position = builder.add(first, builder.mul(builder.sub(last, loop.index), stride))
+            word = builder.load(element_address(context, builder, signature.args[0], bits, position, _I64))
+            before = builder.load(row_bytes)
+            new_bits = builder.zext(_set_lanes(builder, word), _BYTES)
+            builder.store(builder.add(builder.add(before, before), new_bits), row_bytes)
+        widened = builder.shl(builder.zext(builder.load(row_bytes), _VECTOR), _repeated(builder, start))
+        builder.store(builder.or_(builder.load(rows), widened), rows)
     builder.store(builder.load(rows), _lanes_at(context, builder, signature.args[4], masks, _I64(0)), align=4)
     return context.get_dummy_value()
 

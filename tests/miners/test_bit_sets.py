@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from miners.runtime import vectors
 from miners.runtime.jit import kernel
 from miners.structures import bit_sets
 from miners.structures.pair_counts import add_pairs, first_cell
@@ -42,6 +43,17 @@ def test_bits_are_extracted_without_the_instruction(columns):
     bit_sets._move(bits, mask, plan, moved)
     selected = [[word >> bit & 1 for bit in range(64) if chosen >> bit & 1] for word, chosen in columns]
     assert moved.tolist() == [sum(bit << place for place, bit in enumerate(each)) for each in selected]
+
+
+@kernel
+def transpose(bits, masks) -> None:
+    vectors.transpose_word(bits, 1, 2, len(bits) // 2, masks)
+
+
+@given(st.integers(0, 32).flatmap(lambda n_sets: st.lists(words, min_size=2 * n_sets, max_size=2 * n_sets)))
+def test_a_word_of_each_bit_set_becomes_a_mask_for_each_row(bits):
+    transpose(np.array(bits, np.uint64), masks := np.empty(64, np.uint32))
+    assert masks.tolist() == [sum((word >> row & 1) << at for at, word in enumerate(bits[1::2])) for row in range(64)]
 
 
 def test_a_part_of_the_triangle_gets_its_pairs():
