@@ -8,10 +8,10 @@ import os
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import BinaryIO
 
-_BYTES_LEFT_CACHED = 32_000_000  # so a small file is left alone
-_STEP_BYTES = 8_000_000
-_MOST_STEPS = 4  # in one request, as closing the file waits for it
-_STEPS_REPEATED = 8
+_BYTES_LEFT_CACHED = 8_000_000  # so a small file is left alone
+_STEP_BYTES = 4_000_000
+_MOST_STEPS = 8  # in one request, as closing the file waits for it
+_STEPS_REPEATED = 12
 
 
 class WriteBehind:
