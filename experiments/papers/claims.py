@@ -11,7 +11,7 @@ from miners.core.display import counted
 from miners.core.transactions import Transactions
 from miners.experiments.papers import sporadic_claims, tfp_claims
 from miners.experiments.papers.part import Part, Saved, listed, runs_of_a_point
-from miners.experiments.papers.verdicts import Check, Condition, Evidence, Verdict, overall
+from miners.experiments.papers.verdicts import Check, Condition, Evidence, Finding, Verdict, overall
 from miners.experiments.report.model import Block, Bullets, Table, Text
 
 OTHER_CONDITIONS = {Condition.TUNED: "Tuned", Condition.WEIGHTED: "IBM's weights"}
@@ -141,12 +141,18 @@ def _seeds(rows: pd.DataFrame) -> str:
 def _line(check: Check) -> dict[str, str]:
     published = check.published
     others = {
-        heading: "not run" if finding.verdict is Verdict.NOT_MEASURED else f"{finding.measured}: {finding.verdict}"
+        heading: _in_brief(finding)
         for condition, heading in OTHER_CONDITIONS.items()
         if (finding := check.findings.get(condition))
     }
     own = {"Test": check.name, "Needs": check.needs, "Measured": published.measured, "Verdict": str(published.verdict)}
     return own | others | dict(check.beside)
+
+
+def _in_brief(finding: Finding) -> str:
+    if finding.verdict is Verdict.NOT_MEASURED:
+        return "not run"
+    return str(finding.verdict) if np.isnan(finding.ratio) else f"{finding.measured}: {finding.verdict}"
 
 
 def _why_inconclusive(evidence: Evidence) -> Iterator[list[str]]:

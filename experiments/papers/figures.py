@@ -11,6 +11,7 @@ from miners.experiments.harness.jobs import Status
 from miners.experiments.papers.part import QUICK_RECORDS, Saved, runs_of_a_point
 from miners.experiments.report import plots, tables
 from miners.experiments.report.model import Block, Table, Text
+from miners.experiments.report.panels import swept_text
 
 QUICK = {"quest": {"D": QUICK_RECORDS}, "supports": [0.2, 0.1, 0.07, 0.05, 0.03, 0.02], "time_cap": 0.3}
 
@@ -78,6 +79,8 @@ def _panels(drawn: pd.DataFrame, log_y: bool) -> Figure:
                 style_order=list(_LEGEND.values()),
                 mark_last_point=True,
             )
+        supports = drawn["x"].unique()  # the last panel, which set the shared ticks, may lack some
+        figure.axes[0].set_xticks(supports.tolist(), [swept_text("support", support) for support in supports])
         figure.suptitle(drawn["data"].iloc[0].replace("+", " merged with "))
         plots.add_legend(figure, legend)
     return figure

@@ -48,7 +48,8 @@ def _by_verdict(verdicts: dict[int, Verdict]) -> dict[Verdict, list[int]]:
 def _on_claim(number: int, evidence: Evidence) -> str:
     is_partly = 0 < evidence.n_passed < len(evidence.checks)
     partly = f", though it passes {evidence.n_passed} of its {len(evidence.checks)} tests" * is_partly
-    return f"Claim {number}, {evidence.verdict}{partly}: {CLAIMS[number].text}. {evidence.caveat}".strip()
+    deciding = f' The deciding test is "{evidence.deciding.name}".' * is_partly
+    return f"Claim {number}, {evidence.verdict}{partly}: {CLAIMS[number].text}.{deciding} {evidence.caveat}".strip()
 
 
 def _on_tables(cells: pd.DataFrame) -> Iterator[str]:

@@ -80,7 +80,7 @@ def _as_apriori(finished: pd.DataFrame, method: str) -> str:
     if not is_plain.any():
         return ""
     return (
-        f" At {is_plain.sum()} of {len(runs)} counts its ceiling rises past every item, so its recall there is no "
+        f" At {is_plain.sum()} of {len(pairs)} counts its ceiling rises past every item, so its recall there is no "
         "merit of the method: it has turned into plain Apriori, and the digests of their rules are equal."
     )
 

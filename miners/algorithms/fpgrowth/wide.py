@@ -59,7 +59,7 @@ def _build(tree: LinkedTree, item: int, kept: Int32s, new_number: Int32s, base: 
                 new.links[unsigned(n_links), 0], new.links[unsigned(n_links), 1] = own, above
                 base.nodes_on_path[unsigned(depth)] = node
                 base.links_on_path[unsigned(depth + 1)] = n_links if own >= MASK_ITEMS else 0
-                n_links += own >= MASK_ITEMS
+                n_links += int(own >= MASK_ITEMS)
             mask |= bit(own) if own < MASK_ITEMS else np.uint64(0)
 
 
