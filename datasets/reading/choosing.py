@@ -91,8 +91,9 @@ def _best_candidates(source: Source, given: ReadOptions) -> tuple[list[Candidate
         has_evidence = best.score >= _CLEAR_LEAD or len(given.possible_layouts()) == 1
         if not rivals and has_evidence and not best.is_guess:
             return [best], True
-    # Where nothing speaks for any reading, the right one may be in any layout.
-    return _of_each_layout_first([best, *(rivals or others[:1])], [] if has_evidence else others), False
+    # Where the best is unsupported or a guess, the right reading may be in any layout.
+    outsiders = others if best.is_guess or not has_evidence else []
+    return _of_each_layout_first([best, *(rivals or others[:1])], outsiders), False
 
 
 def _of_each_layout_first(rivals: list[Candidate], outsiders: list[Candidate]) -> list[Candidate]:

@@ -218,6 +218,8 @@ def _table_forms(baskets, chance):
     yield form("R's table.txt", people, index=True, **AS_R_WRITES)
     yield form("R's names.csv", people.set_axis(["V1", "V2", "V3", "V4"], axis=1))
     yield form("bare table.csv", people.set_axis(list("1234"), axis=1), header=False)
+    levels, flags = ["low", "medium", "high"], ["yes", "no"]
+    yield form("shared scales.csv", table(pay=levels, rent=levels, car=flags, bike=flags, town=NAMES[:3], pet=["cat"]))
     yield form("optional column.csv", people.join(table(remark=["late", None, None])))
     yield form("one order a row.csv", people.rename(columns={"job": "product"}), True, {"order_id": rows})
     yield form("answers.csv", table(**{f"Q{number}": answers for number in range(1, 7)}))

@@ -3,6 +3,7 @@
 import itertools
 import operator
 import re
+import statistics
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -136,7 +137,8 @@ def _sign_of_last_cells(body: Sample) -> Sign | None:
     if len(body) < 3 or not _are_figures(column.cells[:20]):
         return None
     last = set(column.cells)
-    if len(set(map(len, last))) == 1 and all(text.isdigit() and len(text) >= _SHORTEST_CODE for text in last):
+    length = statistics.mode(map(len, column.cells))
+    if length >= _SHORTEST_CODE and is_mostly(text.isdigit() and len(text) == length for text in column.cells):
         return None
     others = [text for basket in body.baskets for text in basket[1:-1]] or [
         basket[0] for basket in body.baskets if basket[1:]

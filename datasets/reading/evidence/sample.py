@@ -183,9 +183,14 @@ class Sample:
         return self.is_even and 10 * gaps > len(self.rows)
 
     @cached_property
+    def share_with_repeats(self) -> float:
+        """Of the rows, those in which a value comes twice."""
+        return statistics.fmean([len(set(basket)) < len(basket) for basket in self.baskets[:100]] or [0])
+
+    @property
     def repeats_within_rows(self) -> bool:
         """As flags and answers do, and items seldom."""
-        return 2 * sum(len(set(basket)) < len(basket) for basket in self.baskets[:100]) > len(self.baskets[:100])
+        return self.share_with_repeats > 0.5
 
     @cached_property
     def values_by_position(self) -> list[set[str]]:
@@ -214,9 +219,13 @@ class Sample:
     @cached_property
     def is_like_items(self) -> bool:
         """Whether values wander among the positions, and yet seldom come twice in a row. A column keeps to its own."""
+        # Two columns of one scale share their values too, but now and then they agree.
+        may_be_columns = self.has_inner_gaps or not (self.is_ragged or self.draws_on_one_stock)
+        if self.share_with_repeats > (0.1 if may_be_columns else 0.5) or self.has_measures:
+            return False
         n_positions = Counter(itertools.chain.from_iterable(self.values_by_position))
         shares = (any(n_positions[value] > 1 for value in values) for values in self.values_by_position)
-        return is_mostly(shares, 0.6) and not self.repeats_within_rows and not self.has_measures
+        return is_mostly(shares, 0.6)
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from miners.datasets.reading.choosing import Candidate, Sign
+from miners.datasets.reading.evidence.basket_top import slots_in
 from miners.datasets.reading.evidence.sample import SampleColumn, SampleTable, is_mostly
 from miners.inputs.names import ITEM, TRANSACTION
 
@@ -29,7 +30,9 @@ def _signs(table: SampleTable, columns: list[SampleColumn]) -> Iterator[Sign]:
         if len(columns) > 2 and len(words) > 1 and len(vocabulary) > 4:
             yield Sign(2, "its columns each repeat a few words")
 
-    if body.is_like_items and len(words) == len(categories):
+    has_own_names = table.has_header and not slots_in([str(column.name) for column in table.columns])
+    columns_differ = has_own_names and not (body.is_ragged or body.draws_on_one_stock)
+    if body.is_like_items and len(words) == len(categories) and not columns_differ:
         yield Sign(-4, "values wander among the columns")
     elif body.is_ragged and not body.has_inner_gaps and not table.has_header:
         yield Sign(-2, "its rows are padded")
