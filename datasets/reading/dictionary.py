@@ -61,14 +61,14 @@ def _encode(characters: Bytes, ends: Int32s, slots: Int32s, keys: Words, first_c
         start, length = ends[unsigned(cell)], ends[unsigned(cell + 1)] - ends[unsigned(cell)]
         key = _key(characters, start, length)
         slot = np.uint64((_mixed(key) * SPREAD) >> shift)
-        code = np.int64(slots[slot] - 1)
+        code: int = slots[slot] - 1
         while code >= 0:
             if keys[unsigned(code)] == key and (
                 length <= _WORD_BYTES or _are_equal(characters, ends, cell, first_cells[unsigned(code)])
             ):
                 break
             slot = (slot + np.uint64(1)) & mask
-            code = np.int64(slots[slot] - 1)
+            code = slots[slot] - 1
         if code < 0:
             if n_texts == len(keys):
                 return _FULL

@@ -69,12 +69,12 @@ def _encode_lists(column: Column, separator: str | None) -> Encoded:
         lists = pc.split_pattern(pc.replace_substring_regex(texts, r"""\\(['"\\])""", r"\1"), "\0")
     else:
         lists = pc.utf8_split_whitespace(texts) if style.separator == " " else pc.split_pattern(texts, style.separator)
-    lists = lists.cast(pa.large_list(pa.large_string())).take(wrap(column.codes % len(texts)))
+    lists = lists.cast(pa.large_list(pa.large_string()))
     codes, items = distinct_texts(lists.flatten())
     merged, labels = as_values(items)
-    return Encoded(
-        numpy_view(lists.offsets, np.int64), codes if merged is None else recode(codes, merged), labels.tolist()
-    )
+    coded = pa.LargeListArray.from_arrays(lists.offsets, wrap(codes if merged is None else recode(codes, merged)))
+    rows = coded.take(wrap(column.codes % len(texts)))
+    return Encoded(numpy_view(rows.offsets, np.int64), numpy_view(rows.flatten(), np.int32), labels.tolist())
 
 
 def _unescaped(escapes: re.Match[str]) -> str:

@@ -90,7 +90,8 @@ def split_list(text: str, style: ListStyle) -> list[str]:
 
 
 def _inside_brackets(text: str) -> str:
-    return re.sub(LIST_BRACKETS, r"\1\2\3\4", text)
+    match = re.match(LIST_BRACKETS, text)
+    return "".join(match.groups("")) if match else text
 
 
 def is_like_footer(texts: Sequence[str]) -> bool:

@@ -137,8 +137,8 @@ def _sign_of_last_cells(body: Sample) -> Sign | None:
     if len(body) < 3 or not _are_figures(column.cells[:20]):
         return None
     last = set(column.cells)
-    length = statistics.mode(map(len, column.cells))
-    if length >= _SHORTEST_CODE and is_mostly(text.isdigit() and len(text) == length for text in column.cells):
+    length, are_whole = statistics.mode(map(len, column.cells)), all(map(str.isdigit, last))
+    if length >= _SHORTEST_CODE and is_mostly((len(text) == length for text in column.cells), 0.75) and are_whole:
         return None
     others = [text for basket in body.baskets for text in basket[1:-1]] or [
         basket[0] for basket in body.baskets if basket[1:]
@@ -148,7 +148,7 @@ def _sign_of_last_cells(body: Sample) -> Sign | None:
     if _are_figures(others, 0.5):
         has_cents = is_mostly((not re.fullmatch(r"\d+(\.0+)?", text) for text in last), 0.5)
         return Sign(_PERHAPS, "has a fraction") if has_cents and all(map(str.isdigit, others)) else None
-    return Sign(_PERHAPS if len(last) < 3 or all(map(str.isdigit, last)) else _SURELY, "is a figure")
+    return Sign(_PERHAPS if len(last) < 3 or are_whole else _SURELY, "is a figure")
 
 
 def id_pattern(body: Sample) -> str | None:
