@@ -75,7 +75,7 @@ class Grid:
             table = frame.to_arrow() if hasattr(frame, "to_arrow") else frame
             return cls.of_arrow(table.column_names, len(table), table.column)
         rows = frame if isinstance(frame, list | tuple) and frame and is_collection(frame[0]) else ()
-        if len({len(row) for row in rows if isinstance(row, Sized)}) > 1:
+        if len({len(row) if isinstance(row, Sized) else None for row in rows}) > 1:
             raise InputError("the rows of a table must have one length; from_baskets takes rows of any length")
         try:
             frame = pd.DataFrame(frame.to_pandas() if hasattr(frame, "to_pandas") else frame)
