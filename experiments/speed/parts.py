@@ -22,7 +22,7 @@ class SpeedPart(NamedTuple):
 
     def groups(self) -> list["SpeedPart"]:
         return [
-            SpeedPart(f"{self.title}: {name}" if name else self.title, rows)
+            SpeedPart(f"{self.title}: {name!s}" if name else self.title, rows)
             for name, rows in self.rows.groupby("group", sort=False)
         ]
 
