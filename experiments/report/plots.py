@@ -27,9 +27,11 @@ STYLE = Path(__file__).with_name("figures.mplstyle")
 FORMATS = ("png", "svg", "pdf")
 # Okabe and Ito's colours, which stay apart for colour-blind readers; markers and dashes repeat the distinction.
 COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#333333"]
-_MARKERS = "osDv<>ph*"
+_MARKERS = "osDv<>*ph"
 _DASHES = ["-", (0, (5, 2)), (0, (6, 1.5, 1, 1.5)), (0, (2, 1.5)), (0, (9, 2)), (0, (4, 1.2, 1, 1.2, 1, 1.2))]
+_DASHES += [(0, (1, 3))]
 _MARKER_SCALES = [1.7, 1.35, 1.0, 1.5, 1.15]  # hollow and of unlike sizes, markers show where curves coincide
+_AXIS_INCHES = 0.65  # of a panel's width, taken by its y axis
 _ALARM = "#C00000"
 _FOR_PRINT = {"font.size": 8, "axes.titlesize": 8, "legend.fontsize": 7, "lines.linewidth": 1, "lines.markersize": 3.2}
 
@@ -90,9 +92,8 @@ def draw(
         options = {"log_y": wishes.get("log", True), "style_order": order} | options
         for at, (axes, (name, panel)) in enumerate(zip(grid, panels.items(), strict=False)):
             legend |= draw_curves(axes, panel, y, **options)
-            axes.set_title(
-                textwrap.fill(title if title is not None and not grid[1:].size else name, _chars(width / columns))
-            )
+            heading = title if title is not None and not grid[1:].size else name
+            axes.set_title(textwrap.fill(heading, _chars(width / columns - _AXIS_INCHES)))
             axes.set_ylabel("" if at % columns else axes.get_ylabel())
         for unused in grid[len(panels) :]:
             unused.remove()

@@ -47,7 +47,7 @@ def draw(parts: list[SpeedPart]) -> Figure:
     return figure
 
 
-def _draw_row(axes: Axes, row: int, found: list[Ratio], on_one_thread: list[Ratio]) -> None:
+def _draw_row(axes: Axes, row: float, found: list[Ratio], on_one_thread: list[Ratio]) -> None:
     marks = [(each.value, row, _BOUND if each.is_lower_bound else _EXACT) for each in found]
     marks += [(each.value, row + 0.3, _SINGLE) for each in on_one_thread]
     for value, height, mark in [*marks, (mean := mean_of(found), row, _MEAN)]:

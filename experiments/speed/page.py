@@ -135,7 +135,7 @@ def _alone(rows: pd.DataFrame) -> pd.DataFrame:
     table = {"Workload": rows["workload"], "What": rows["curve"]}
     table |= {"Results": rows["size"].map(_whole)} if rows["size"].notna().any() else {}
     seconds = [_seconds(row) for row in rows.to_dict("records")]
-    return pd.DataFrame(table | numbers).assign(**{"Seconds": seconds, "Peak MB": rows["peak_bytes"] / 1e6})
+    return pd.DataFrame({**table, **numbers, "Seconds": seconds, "Peak MB": rows["peak_bytes"] / 1e6})
 
 
 def _seconds(row: dict[Any, Any]) -> str:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from miners.experiments.harness.jobs import Status
+from miners.experiments.harness.jobs import Form, Status
 from miners.experiments.report.summaries import ratio_text
 from miners.experiments.report.tables import number
 from miners.experiments.study.statistics import Interval, geometric_mean, ratio_of_points
@@ -48,19 +48,32 @@ def ratios(rows: pd.DataFrame, one_thread: bool = False) -> list[Ratio]:
     ours, peers = (rows[rows["side"] == side] for side in ("ours", "peer"))
     ours = ours[ours["threads"] == (1 if one_thread else ours["threads"].max())]
     peers = peers[peers["status"].isin([Status.OK, Status.TIMED_OUT]) & ((peers["threads"] == 1) | (not one_thread))]
-    closest: dict[str, Ratio] = {}
-    for (workload, _), peer in peers.groupby(["workload", "curve"], sort=False):
-        there = ours[ours["workload"] == workload]
-        alike = there[there["start"] == peer["start"].iloc[0]]
-        # A peer that starts from a file is set against whatever of ours reads it.
-        if len(rival := there if alike.empty and peer["start"].iloc[0] == "file" else alike):
-            ratio = _ratio(str(workload), peer, rival[rival["curve"] == rival["curve"].iloc[0]])
-            closest[ratio.workload] = min(closest.get(ratio.workload, ratio), ratio, key=lambda each: each.value)
-    return [closest[workload] for workload in rows["workload"].unique() if workload in closest]
+    found = []
+    for workload in rows["workload"].unique():
+        there, entrants = ours[ours["workload"] == workload], peers[peers["workload"] == workload]
+        rivals = {start: _rival(there, start) for start in entrants["start"].unique()}
+        pairs = [(peer, rivals[peer["start"].iloc[0]]) for _, peer in entrants.groupby("curve", sort=False)]
+        if pairs := [pair for pair in pairs if len(pair[1])]:
+            found.append(_ratio(workload, *min(pairs, key=lambda pair: _seconds(pair[0]) / _our_seconds(pair[1]))))
+    return found
+
+
+def _rival(ours: pd.DataFrame, start: str) -> pd.DataFrame:
+    """The first of ours with that start. A peer that starts from a file is set against whatever of ours reads it."""
+    alike = ours[ours["start"] == start]
+    rivals = ours if alike.empty and start == Form.FILE else alike
+    return rivals[rivals["curve"].isin(rivals["curve"].iloc[:1])]
+
+
+def _seconds(rows: pd.DataFrame) -> float:
+    return geometric_mean(rows["seconds"].fillna(rows["time_cap"]))
+
+
+def _our_seconds(rows: pd.DataFrame) -> float:
+    return _seconds(rows) if (rows["status"] == Status.OK).all() else math.inf
 
 
 def _ratio(workload: str, peer: pd.DataFrame, ours: pd.DataFrame) -> Ratio:
-    has_ended, is_capped = (ours["status"] == Status.OK).all(), (peer["status"] == Status.TIMED_OUT).any()
-    interval = (has_ended and ratio_of_points(peer, ours)) or Interval(0, 0, 0)
-    seconds = peer["seconds"].fillna(peer["time_cap"]).mean(), ours["seconds"].mean() if has_ended else math.inf
-    return Ratio(workload, ours["size"].mean(), peer["curve"].iloc[0], *seconds, interval, bool(is_capped))
+    seconds, is_capped = (_seconds(peer), _our_seconds(ours)), bool((peer["status"] == Status.TIMED_OUT).any())
+    interval = (math.isfinite(seconds[1]) and ratio_of_points(peer, ours)) or Interval(0, 0, 0)
+    return Ratio(workload, ours["size"].mean(), peer["curve"].iloc[0], *seconds, interval, is_capped)

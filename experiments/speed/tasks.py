@@ -158,4 +158,5 @@ def mine_on_cluster(given: tuple[Any, list[Path]], min_count: int) -> Itemsets:
 def _client() -> Any:
     from distributed import Client
 
-    return Client(processes=False, n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None)
+    loopback = {"protocol": "tcp", "host": "127.0.0.1", "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"}}
+    return Client(processes=False, n_workers=2, threads_per_worker=1, dashboard_address=None, **loopback)

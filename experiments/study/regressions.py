@@ -79,8 +79,8 @@ def _keyed(rows: pd.DataFrame) -> pd.DataFrame:
     settings = [json.dumps(options, sort_keys=True) for options in rows["options"]]
     seeds = rows["seed"].fillna(-1).astype(int)
     libraries = [shared_versions(each if isinstance(each, dict) else {}) for each in rows["versions"]]
-    places = {"seed": seeds, "x": rows["x"].astype(object), "settings": settings, "position": range(len(rows))}
-    return rows.assign(**places, libraries=libraries)
+    rows = rows.assign(seed=seeds, x=rows["x"].astype(object), position=range(len(rows)))
+    return rows.assign(settings=settings, libraries=libraries)
 
 
 def _compared(point: Pair, turn: list[Pair], baseline: str | None, limit: float, level: float) -> dict[str, Any]:
