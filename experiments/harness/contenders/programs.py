@@ -48,6 +48,7 @@ class Program(PlugIn):
         except ValueError as error:
             raise InputError(f"cannot read the command in {name}: {error}") from None
         # A path in a variable stays out of the study file and the saved rows.
+        self._first_as_written = first
         self._words = [os.path.expandvars(first).replace("{python}", sys.executable), *rest]
         if "{input}" not in command:
             self._words += ["{input}", "{min_count}", "{output}"]
@@ -83,7 +84,8 @@ class Program(PlugIn):
     def run(self, given: Call, job: Job) -> Result:
         code, peak_bytes = given.program.run()
         if code:
-            raise MinersError(exit_message(code, given.program.errors()))
+            errors = given.program.errors().replace(os.fsencode(self._words[0]), os.fsencode(self._first_as_written))
+            raise MinersError(exit_message(code, errors))
         if "output" in self._fields and not given.output.exists():
             raise MinersError("wrote no output file")
         result = Result(given)
