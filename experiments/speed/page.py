@@ -31,9 +31,9 @@ _METHOD = [
     "from the same object or file, and from an object to a finished DataFrame. In all of these, items are ordered by "
     "frequency.",
     "A workload's ratio is the smallest over the peers' algorithms. rusket gets as many threads as we do. PyFIM and "
-    "LCM can use only one, so some tables also have the ratio with each on one thread. Brackets hold the 95% interval "
-    "over the repeats. Where a peer passed the time cap, the cap stands in for its time, and the ratio is a lower "
-    "bound.",
+    "LCM can use only one, so some tables against them also have the ratio with us on one thread. Brackets hold the "
+    "95% interval over the repeats. Where a peer passed the time cap, the cap stands in for its time, and the ratio "
+    "is a lower bound.",
 ]
 _METHOD_OF_FORMAT_2 = [
     "A time is the median of three to ten runs, unless its part says otherwise, and leaves out compiling. The "
