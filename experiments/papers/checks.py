@@ -77,7 +77,8 @@ def _runs(rows: pd.DataFrame, side: Side) -> pd.DataFrame:
         return rows[:0]
     rows = rows[rows["rows"] == (rows["rows"].min() if side.has_fewest_rows else rows["rows"].max())]
     fastest = rows["seconds"].fillna(np.inf).groupby(rows["label"]).agg(geometric_mean).idxmin()
-    return rows[rows["label"] == fastest].drop_duplicates("seed")
+    chosen: pd.DataFrame = rows[rows["label"] == fastest]
+    return chosen.drop_duplicates("seed")
 
 
 def _pairs(rows: pd.DataFrame, first: Side, second: Side) -> pd.DataFrame:

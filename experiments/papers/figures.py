@@ -4,6 +4,7 @@ from typing import Any
 
 import pandas as pd
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
 from miners.algorithms import PUBLISHED
 from miners.core.display import counted
@@ -61,7 +62,8 @@ def _panels(drawn: pd.DataFrame, log_y: bool) -> Figure:
     panels += [(f"{title}, as published", published, column) for column, title in _WORK.items()]
     panels = [panel for panel in panels if len(panel[1])]
     with plots.styled():
-        figure, legend = Figure(figsize=(10.5, 7.5 if len(panels) > 2 else 4.2), layout="constrained"), {}
+        figure = Figure(figsize=(10.5, 7.5 if len(panels) > 2 else 4.2), layout="constrained")
+        legend: dict[str, Line2D] = {}
         for place, (title, rows, column) in enumerate(panels, 1):
             shared = figure.axes[0] if figure.axes else None
             axes = figure.add_subplot((len(panels) + 1) // 2, min(len(panels), 2), place, title=title, sharex=shared)

@@ -1,5 +1,7 @@
 """The planted rules' section: each method's recall, false discoveries and time, and what it cannot find."""
 
+from typing import Any
+
 import matplotlib.style
 import numpy as np
 import pandas as pd
@@ -89,7 +91,8 @@ def _with_significance(finished: pd.DataFrame) -> list[Block]:
     if "significant_size" not in finished:  # measured before there was such a test
         return []
     counts = {"size": "Rules", "false_discoveries": "False", "padded": "Padded"}
-    by_method, columns = finished.groupby("curve", sort=False), {}
+    by_method = finished.groupby("curve", sort=False)
+    columns: dict[str, pd.Series[Any]] = {}
     for prefix, suffix in {"": "", "significant_": ", significant"}.items():
         columns |= {title + suffix: by_method[prefix + name].sum().astype(int) for name, title in counts.items()}
         columns[f"Recall{suffix}"] = by_method[f"{prefix}recall"].mean().map("{:.0%}".format)
