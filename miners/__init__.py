@@ -20,6 +20,8 @@ _MODULES = {
     "mine_partitioned": "miners.algorithms.count_distribution",
     "rsaa": "miners.algorithms.rsaa",
     "apriori_tfp": "miners.algorithms.apriori_tfp",
+    "AmbiguousError": "miners.inputs.questions",
+    "DataWarning": "miners.inputs.notes",
     "InputError": "miners.errors",
     "MinersError": "miners.errors",
     "TooLargeError": "miners.errors",
@@ -56,6 +58,8 @@ if TYPE_CHECKING:
     from miners.errors import InputError as InputError
     from miners.errors import MinersError as MinersError
     from miners.errors import TooLargeError as TooLargeError
+    from miners.inputs.notes import DataWarning as DataWarning
+    from miners.inputs.questions import AmbiguousError as AmbiguousError
     from miners.plots.trees import draw_tree as draw_tree
     from miners.rules.evidence import explain_rule as explain_rule
     from miners.rules.result import Rules as Rules

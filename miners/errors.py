@@ -1,8 +1,12 @@
-"""The errors that a user can act on. The command prints each as one line."""
+"""The errors that a user can act on. The command prints each as one line, and below it any choices."""
 
 
 class MinersError(Exception):
     """Base of every error that this package raises on purpose."""
+
+    def lines(self) -> list[str]:
+        """The message for a terminal."""
+        return [str(self)]
 
 
 class InputError(MinersError, ValueError):

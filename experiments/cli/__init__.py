@@ -60,7 +60,11 @@ def run(arguments: Sequence[str]) -> int:
     except typer.TyperException as error:
         return _fail(error.format_message(), error.exit_code)
     except MinersError as error:
-        return _fail(with_option_names(str(error)))
+        cause, *choices = error.lines()
+        _fail(with_option_names(cause))
+        for line in choices:
+            note(line)
+        return 1
     except MemoryError:
         return _fail("the machine ran out of memory: raise the support, or lower --memory-budget")
     except OSError as error:
