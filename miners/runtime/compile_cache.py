@@ -19,6 +19,7 @@ from pathlib import Path
 from typing import Any
 
 import numba
+import platformdirs
 
 from miners.errors import MinersError
 from miners.runtime import progress
@@ -26,13 +27,12 @@ from miners.runtime import progress
 _CHECKSUM_BYTES = 16
 _OWN_IMPORT = re.compile(r"^from (miners[\w.]*) import (\([^)]*|[^#\n]*)", re.MULTILINE)
 
-_failures: list[Exception] = []  # why kernels were not saved
+_failures: list[str] = []  # why kernels were not saved
 
 
 def attach(dispatcher: Any) -> None:
     """Give a compiled function its cache. Where that cannot be done, each process compiles for itself."""
-    with _if_numba_fits(), _if_writable(RuntimeError):  # Numba's word for "no folder is writable"
-        dispatcher._cache = _KernelCache(dispatcher.py_func)
+    dispatcher._cache = _KernelCache(dispatcher.py_func)
 
 
 def require_saved() -> None:
@@ -42,59 +42,71 @@ def require_saved() -> None:
 
 
 class _KernelCache:
-    """What Numba's dispatcher asks of a cache. The only code that uses Numba's private classes."""
+    """What Numba's dispatcher asks of a cache, by way of Numba's private methods."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
-        from numba.core.caching import CompileResultCacheImpl
-
         self._function = function
         self._source_hash = _source_hash(function.__module__)  # now, as the files may be edited while this runs
-        self._packer = CompileResultCacheImpl(function)
-        self.cache_path = Path(self._packer.locator.get_cache_path())
+        self._folders = _folders(Path(function.__code__.co_filename).parent)
+        self.cache_path = self._folders[0]
 
     def load_overload(self, signature: object, context: Any) -> object:
-        with _if_numba_fits(), contextlib.suppress(OSError):
-            from numba.core.runtime import rtsys
+        for folder in self._folders:
+            with _if_numba_fits(), contextlib.suppress(OSError):
+                from numba.core.compiler import CompileResult
+                from numba.core.runtime import rtsys
 
-            stored = self._file(signature, context).read_bytes()
-            checksum, packed = stored[:_CHECKSUM_BYTES], stored[_CHECKSUM_BYTES:]
-            if checksum == self._checksum(packed):
-                rtsys.initialize(context)  # Numba's own cache loads all that compiling needs
-                return self._packer.rebuild(context, pickle.loads(packed))
+                stored = (folder / self._file_name(signature, context)).read_bytes()
+                checksum, packed = stored[:_CHECKSUM_BYTES], stored[_CHECKSUM_BYTES:]
+                if checksum == self._checksum(packed):
+                    rtsys.initialize(context)  # Numba's own cache loads all that compiling needs
+                    return CompileResult._rebuild(context, *pickle.loads(packed))
         progress.announce_compiling()
         return None
 
     def save_overload(self, signature: object, compiled: Any) -> None:
-        with _if_numba_fits(), _if_writable(OSError):
+        with _if_numba_fits():
             from numba.core.serialize import dumps
 
-            if self._packer.check_cachable(compiled):
-                packed = dumps(self._packer.reduce(compiled))
-                _replace(self._file(signature, compiled.target_context), self._checksum(packed) + packed)
+            if compiled.library.has_dynamic_globals:
+                _failures.append(f"{self._function.__name__} holds an address of this process")
+                return
+            name, packed = self._file_name(signature, compiled.target_context), dumps(compiled._reduce())
+            for folder in self._folders:
+                try:
+                    return _replace(folder / name, self._checksum(packed) + packed)
+                except OSError as error:
+                    failure = f"{folder}: {error.strerror}"
+            _failures.append(failure)
 
-    def _file(self, signature: object, context: Any) -> Path:
+    def _file_name(self, signature: object, context: Any) -> str:
         target = signature, context.codegen().magic_tuple(), bool(numba.config.BOUNDSCHECK), sys.version
-        variant = hashlib.blake2b(repr((target, numba.__version__)).encode(), digest_size=8).hexdigest()
         module = self._function.__module__.rpartition(".")[2]
-        return self.cache_path / f"{module}.{self._function.__name__}.{variant}.kernel"
+        return f"{module}.{self._function.__name__}.{_short_hash(target, numba.__version__)}.kernel"
 
     def _checksum(self, packed: bytes) -> bytes:
         return hashlib.blake2b(packed, digest_size=_CHECKSUM_BYTES, key=self._source_hash).digest()
 
 
+@functools.cache
+def _folders(source_folder: Path) -> list[Path]:
+    """Kernels are saved in the first that can be written, and read from any: an image's own is often read-only."""
+    name = f"{source_folder.name}-{_short_hash(source_folder)}"  # several installations may share a folder
+    if numba.config.CACHE_DIR:
+        return [Path(numba.config.CACHE_DIR, name)]
+    return [source_folder / "__pycache__", platformdirs.user_cache_path("miners") / "kernels" / name]
+
+
+def _short_hash(*parts: object) -> str:
+    return hashlib.blake2b(repr(parts).encode(), digest_size=8).hexdigest()
+
+
 def _replace(path: Path, content: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=path.parent) as folder:
         draft = Path(folder, path.name)
         draft.write_bytes(content)
         draft.replace(path)
-
-
-@contextlib.contextmanager
-def _if_writable(failure: type[Exception]) -> Iterator[None]:
-    try:
-        yield
-    except failure as error:
-        _failures.append(error.with_traceback(None))
 
 
 @contextlib.contextmanager

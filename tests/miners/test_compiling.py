@@ -70,9 +70,23 @@ def test_kernels_run_where_no_cache_can_be_written(call_kernel, tmp_path):
     assert call_kernel(1, HOME=blocked, XDG_CACHE_HOME=blocked, NUMBA_CACHE_DIR=blocked)[0] == 1
 
 
-@pytest.mark.parametrize("private", ["CompileResultCacheImpl", "CacheImpl.locator"])
+def test_a_cache_that_cannot_be_written_is_still_read(call_kernel, tmp_path):
+    beside_the_source = {"NUMBA_CACHE_DIR": "", "HOME": str(tmp_path), "XDG_CACHE_HOME": str(tmp_path / "user")}
+    read_only = "import tempfile; tempfile.TemporaryFile = tempfile.TemporaryDirectory = lambda **_: open('/', 'w')"
+    assert call_kernel(7, **beside_the_source) == (7, True)
+    assert call_kernel(7, first=read_only, **beside_the_source) == (7, False)
+
+
+def test_the_user_s_cache_serves_where_the_package_s_cannot(call_kernel, tmp_path):
+    (tmp_path / "miners" / "__pycache__").touch()
+    user = {"NUMBA_CACHE_DIR": "", "HOME": str(tmp_path), "XDG_CACHE_HOME": str(tmp_path / "user")}
+    assert [call_kernel(7, **user), call_kernel(7, **user)] == [(7, True), (7, False)]
+
+
+@pytest.mark.parametrize("private", ["_reduce", "_rebuild"])
 def test_a_numba_that_renames_its_private_names_costs_only_the_cache(call_kernel, private):
-    assert call_kernel(7, first=f"from numba.core import caching; del caching.{private}")[0] == 7
+    renamed = f"from numba.core.compiler import CompileResult; del CompileResult.{private}"
+    assert [call_kernel(7, first=renamed)[0] for _ in range(2)] == [7, 7]
     assert "cannot cache" in call_kernel.remarks
 
 
