@@ -15,14 +15,15 @@ _TYPE = re.compile(r"[cdst]|continuous|discrete|string|text|time|basket", re.IGN
 _ROLE = re.compile(r"(([cmiw]|class|meta|ignore|weight|\S+=\S+)( |$))*")
 _WORDS = {"continuous", "discrete", "string", "class", "meta"}
 _NO_ITEMS = {"m", "i", "w", "meta", "ignore", "weight"}
+_MOST_HEADER_LINES = 12
 
 
 def is_orange(text: TextBlocks, dialect: Dialect) -> bool:
     """A type may also be empty, or list a column's values between spaces."""
-    names, types, roles = _header(text, dialect)
+    names, types, roles, n_lines = _header(text, dialect)
     # Baskets of single letters may look alike, so only between tabs are Orange's abbreviations enough.
     is_spelled_out = any(word in _WORDS for word in [*types, *roles])
-    has_records = text.first_lines(0, 4).count(b"\n") > 3
+    has_records = text.first_lines(0, n_lines + 1).count(b"\n") > n_lines
     if len(names) < 2 or not has_records or not (is_spelled_out or dialect.separator == ord("\t")):
         return False
     are_types = all(_TYPE.fullmatch(kind) or " " in kind or not kind for kind in types)
@@ -30,10 +31,24 @@ def is_orange(text: TextBlocks, dialect: Dialect) -> bool:
     return are_types and all(map(_ROLE.fullmatch, roles)) and (is_spelled_out or not all(roles) or not roles)
 
 
-def _header(text: TextBlocks, dialect: Dialect) -> list[list[str]]:
-    lines = [*text.first_lines(0, 3).decode().split("\n"), "", ""][:3]
-    rows = (next(csv.reader([line[: csv.field_size_limit()]], delimiter=chr(dialect.separator))) for line in lines)
-    return [[cell.strip() for cell in row] for row in rows]
+def _header(text: TextBlocks, dialect: Dialect) -> tuple[list[str], list[str], list[str], int]:
+    """The names, types and roles, and the number of lines that they take up together with any empty ones."""
+    lines = [*text.first_lines(0, _MOST_HEADER_LINES).decode().split("\n"), "", ""]
+    cut = (line[: csv.field_size_limit()] for line in lines)
+    rows = [[cell.strip() for cell in next(csv.reader([line], delimiter=chr(dialect.separator)))] for line in cut]
+    filled = [at for at, row in enumerate(rows) if any(row)]
+    names = filled[0] if filled else 0
+
+    def line_after(previous: int, pattern: re.Pattern[str]) -> int:
+        """A header line may itself be empty, so empty lines are passed over only for one that is unmistakable."""
+        at = next((at for at in filled if at > previous), previous + 1)
+        is_spelled_out = not _WORDS.isdisjoint(rows[at]) or (pattern is _TYPE and all(rows[at]))
+        fits = all(pattern.fullmatch(cell) for cell in rows[at] if cell)
+        return at if is_spelled_out and fits else previous + 1
+
+    types = line_after(names, _TYPE)
+    roles = line_after(types, _ROLE)
+    return rows[names], rows[types], rows[roles], roles + 1
 
 
 def open_orange(text: TextBlocks, dialect: Dialect, keeps_all: bool) -> "DeclaredFile":
@@ -41,11 +56,11 @@ def open_orange(text: TextBlocks, dialect: Dialect, keeps_all: bool) -> "Declare
     from miners.datasets.reading.cells import read_cells
     from miners.datasets.reading.declared import DeclaredFile
 
-    names, types, roles = _header(text, dialect)
+    names, types, roles, n_lines = _header(text, dialect)
     while names and not names[-1]:
         names.pop()
     types, roles = types + [""] * len(names), roles + [""] * len(names)
-    text.skip(3)
+    text.skip(n_lines)
     is_nominal = [kind.lower() not in ("", "c", "continuous", "t", "time") for kind in types]
     file = DeclaredFile.of_cells(read_cells(text, dialect), names, is_nominal)
     kept = [at for at in range(len(names)) if keeps_all or _NO_ITEMS.isdisjoint(roles[at].split())]

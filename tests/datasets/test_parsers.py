@@ -88,3 +88,14 @@ def test_an_instance_weight_is_named(tmp_path, row):
 def test_the_types_of_orange(tmp_path, types):
     text = f"age\tsex\n{types}\n\tclass\nold\tm\nyoung\tf\n"
     assert read_text(tmp_path, "people.tab", text) == [{"age=old", "sex=m"}, {"age=young", "sex=f"}]
+
+
+@pytest.mark.parametrize("empty", ["", "\t\t"])
+@pytest.mark.parametrize("before", range(4))
+def test_an_empty_row_in_the_header_of_orange(tmp_path, before, empty):
+    lines = ["size\tcolour\tsold", "d\td\td", "\t\tclass", "big\tred\tyes", "small\tblue\tno"]
+    (tmp_path / "shop.tab").write_text("\n".join([*lines[:before], empty, *lines[before:], ""]))
+    assert list(map(set, read_described(tmp_path / "shop.tab").data.to_baskets())) == [
+        {"size=big", "colour=red", "sold=yes"},
+        {"size=small", "colour=blue", "sold=no"},
+    ]

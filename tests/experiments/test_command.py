@@ -312,3 +312,11 @@ def test_ctrl_c_while_writing_leaves_the_old_file(run, folder, monkeypatch):
     run("rules shop.csv --min-count 1 -o out.csv --plot out.png", status=130)
     assert Path("out.csv").read_text() == "old"
     assert sorted(file.name for file in folder.iterdir()) == ["out.csv", "shop.csv"]
+
+
+def test_a_question_shows_each_choice_on_its_own_lines(capsys):
+    save("sales.csv", [["InvoiceNo", "StockCode", "Description"], ["1", "A1", "tea"], ["1", "B2", "jam"]])
+    assert cli.run(["describe", "sales.csv"]) == 1
+    options = [line.split() for line in capsys.readouterr().err.splitlines() if line.startswith("  --")]
+    assert len(options) >= 2
+    assert [cli.run(["describe", "sales.csv", *each]) for each in options] == [0] * len(options)
