@@ -193,7 +193,7 @@ def _onehot_forms(baskets, chance):
     yield Form("sums.csv", ones.to_csv() + "," + ",".join(map(str, ones.sum())) + "\n", baskets)
     for yes, no in ("t", "?"), ("x", ""), ("✓", ""), ("1", ""), ("Yes", "No"):
         yield Form(f"{yes} marks.csv", ones.map([no, yes].__getitem__).to_csv(index=False), baskets, no == "No")
-    yield Form("names as marks.csv", (ones * GOODS).to_csv(index=False), baskets, may_ask=True)
+    yield Form("names as marks.csv", (ones * np.array(GOODS, object)).to_csv(index=False), baskets, may_ask=True)
     yield Form("with shop.csv", ones.assign(shop=chance.choices(NAMES, k=len(ones))).to_csv(), baskets, may_ask=True)
     yield Form("with size.csv", ones.assign(Total=ones.sum(axis=1)).to_csv(index=False), baskets, may_ask=True)
     yield Form("pivot.csv", amounts.to_csv(), baskets, may_ask=True)
