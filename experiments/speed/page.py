@@ -132,10 +132,10 @@ def _alone(rows: pd.DataFrame) -> pd.DataFrame:
     rows = rows.sort_values("workload", key=lambda names: names.map(list(names).index), kind="stable")
     own = [name for name in rows if name not in (*COLUMNS, "workload") and rows[name].notna().any()]
     numbers = {name: rows[name].map(_whole if (rows[name].dropna() % 1 == 0).all() else float) for name in own}
-    table = {"Workload": rows["workload"], "What": rows["curve"]}
+    table: dict[Any, Any] = {"Workload": rows["workload"], "What": rows["curve"]}
     table |= {"Results": rows["size"].map(_whole)} if rows["size"].notna().any() else {}
     seconds = [_seconds(row) for row in rows.to_dict("records")]
-    return pd.DataFrame({**table, **numbers, "Seconds": seconds, "Peak MB": rows["peak_bytes"] / 1e6})
+    return pd.DataFrame(table | numbers | {"Seconds": seconds, "Peak MB": rows["peak_bytes"] / 1e6})
 
 
 def _seconds(row: dict[Any, Any]) -> str:
