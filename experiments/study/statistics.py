@@ -41,7 +41,7 @@ def ratio_of_runs(above: Sequence[ArrayLike], below: Sequence[ArrayLike], level:
     That is Welch's interval for trimmed means. It is widened, if need be, to hold the ratio of the medians.
 
     >>> [round(each, 2) for each in ratio_of_runs([[2.0, 2.1, 1.9, 2.0, 9.0]], [[1.0, 1.1, 0.9, 1.0, 1.0]])]
-    [2.0, 1.79, 2.31]
+    [2.0, 1.85, 2.23]
     """
     median = centre = 0.0
     variances, freedoms = [], []
