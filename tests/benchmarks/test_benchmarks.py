@@ -9,7 +9,7 @@ from miners.algorithms import ALGORITHMS, Family
 # A data set's name and the minimum support at which it is mined.
 WORKLOADS = {"sparse": ("T10.I4.D50000.N1000", 0.001), "merged": ("T10.I5.D50000.N20+T10.I5.D50000.N500", 0.03)}
 # With their defaults, these would find nothing in generated data.
-OPTIONS = {"min-hashing": {"min_similarity": 0.1}, "rare-rules": {"min_confidence": 0.05}}
+OPTIONS = {"min-hashing": {"min_similarity": 0.1}, "rare-rules": {"min_confidence": 0.05, "max_support": 0.5}}
 
 
 @pytest.fixture(scope="module", params=WORKLOADS)
