@@ -1,4 +1,4 @@
-"""The errors that a user can act on. The command prints each as one line, and below it any choices."""
+"""The errors that a user can act on. The command prints each as one line, and below it any choices or details."""
 
 
 class MinersError(Exception):

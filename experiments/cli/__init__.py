@@ -60,9 +60,9 @@ def run(arguments: Sequence[str]) -> int:
     except typer.TyperException as error:
         return _fail(error.format_message(), error.exit_code)
     except MinersError as error:
-        cause, *choices = error.lines()
+        cause, *details = error.lines()
         _fail(with_option_names(cause))
-        for line in choices:
+        for line in details:
             note(line)
         return 1
     except MemoryError:

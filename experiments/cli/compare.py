@@ -9,14 +9,7 @@ from typer import Argument, Option
 
 from miners.core.display import printable
 from miners.errors import InputError
-from miners.experiments.cli.measuring import (
-    Scheduler,
-    TimeCap,
-    connected,
-    noting_set_aside,
-    print_table,
-    showing_disagreements,
-)
+from miners.experiments.cli.measuring import Scheduler, TimeCap, connected, noting_set_aside, print_table
 from miners.experiments.cli.options import FileOptions, OptionGroup, in_panel, with_options
 from miners.experiments.cli.terminal import note
 
@@ -92,10 +85,14 @@ def compare(
         page = "README.md" if measurements["report"].iloc[0] == "speed" else "report.html"
         print(f"{verdict(measurements)} The report is {printable(str(out / page))}")
 
-    with connected(scheduler) as client, showing_disagreements(summarize), noting_set_aside(out):
-        measurements = experiments.compare(
-            data, algorithms, out=out, time_cap=time_cap, client=client, announce=note, **keywords
-        )
+    try:
+        with connected(scheduler) as client, noting_set_aside(out):
+            measurements = experiments.compare(
+                data, algorithms, out=out, time_cap=time_cap, client=client, announce=note, **keywords
+            )
+    except experiments.DisagreementError as error:
+        summarize(error.measurements)
+        raise
     summarize(measurements)
     if (measurements["status"] != "ok").all():
         raise typer.Exit(1)

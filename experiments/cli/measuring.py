@@ -1,11 +1,10 @@
 """What the commands that measure have in common."""
 
 import contextlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-import typer
 from typer import Option
 
 from miners.core.display import printable
@@ -40,21 +39,6 @@ def noting_set_aside(folder: Path) -> Iterator[None]:
     finally:
         for each in sorted(set(earlier.glob("*")) - before):
             note(f"The folder's earlier results are now in {each}")
-
-
-@contextlib.contextmanager
-def showing_disagreements(summarize: Callable[["pd.DataFrame"], None] | None = None) -> Iterator[None]:
-    """A disagreement takes several lines, unlike other errors."""
-    from miners.experiments import DisagreementError
-
-    try:
-        yield
-    except DisagreementError as error:
-        if summarize:
-            summarize(error.measurements)
-        for line in f"miners: {error}".split("\n"):
-            note(line)
-        raise typer.Exit(1) from None
 
 
 def print_table(frame: "pd.DataFrame") -> None:

@@ -7,7 +7,7 @@ import typer
 from typer import Argument, Option
 
 from miners.core.display import printable
-from miners.experiments.cli.measuring import Scheduler, connected, noting_set_aside, print_table, showing_disagreements
+from miners.experiments.cli.measuring import Scheduler, connected, noting_set_aside, print_table
 from miners.experiments.cli.terminal import note
 
 if TYPE_CHECKING:
@@ -42,7 +42,7 @@ def reproduce(
     from miners import experiments
     from miners.experiments.papers.report import failures
 
-    with connected(scheduler) as client, showing_disagreements(), noting_set_aside(out or Path("results")):
+    with connected(scheduler) as client, noting_set_aside(out or Path("results")):
         done = experiments.reproduce(
             parts or [],
             out=out,

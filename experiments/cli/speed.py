@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from miners.core.display import printable
-from miners.experiments.cli.measuring import noting_set_aside, print_table, showing_disagreements
+from miners.experiments.cli.measuring import noting_set_aside, print_table
 from miners.experiments.cli.terminal import note
 
 
@@ -20,7 +20,7 @@ def speed(
     from miners.experiments.speed import measure_speed, page
     from miners.experiments.speed.targets import targets
 
-    with showing_disagreements(), noting_set_aside(out):
+    with noting_set_aside(out):
         judged = targets(measure_speed(out, parts or [], data or [], time_cap, announce=note))
     if len(judged):
         print_table(judged)

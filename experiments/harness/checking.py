@@ -35,6 +35,9 @@ class DisagreementError(MinersError):
         super().__init__(message)
         self.measurements = measurements
 
+    def lines(self) -> list[str]:
+        return str(self).split("\n")
+
 
 def disagreements(measurements: pd.DataFrame) -> list[str]:
     """For each wrong answer, a line that names its point and further lines that show the difference."""
