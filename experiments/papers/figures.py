@@ -10,9 +10,10 @@ from miners.algorithms import PUBLISHED
 from miners.core.display import counted
 from miners.experiments.harness.jobs import Status
 from miners.experiments.papers.part import QUICK_RECORDS, Saved, runs_of_a_point
-from miners.experiments.report import plots, tables
+from miners.experiments.report import plots
 from miners.experiments.report.model import Block, Table, Text
 from miners.experiments.report.panels import swept_text
+from miners.experiments.report.summaries import time_text
 
 QUICK = {"quest": {"D": QUICK_RECORDS}, "supports": [0.2, 0.1, 0.07, 0.05, 0.03, 0.02], "time_cap": 0.3}
 
@@ -94,14 +95,8 @@ Columns = dict[str, dict[float, Any]]  # by heading, and then by support
 def _by_support(rows: pd.DataFrame, column: str) -> Columns:
     columns: Columns = {}
     for run in rows.to_dict("records"):
-        columns.setdefault(run["label"], {})[run["x"]] = _time_text(run) if column == "seconds" else int(run[column])
+        columns.setdefault(run["label"], {})[run["x"]] = time_text(run) if column == "seconds" else int(run[column])
     return columns
-
-
-def _time_text(run: dict[Any, Any]) -> str:
-    if run["status"] == Status.TIMED_OUT:
-        return f"> {run['time_cap']:g}"
-    return tables.number(run["seconds"]) if run["status"] == Status.OK else str(run["status"])
 
 
 def _sizes(rows: pd.DataFrame) -> Columns:

@@ -19,6 +19,13 @@ OTHER_QUESTION = "†"
 CellMaker = Callable[[pd.DataFrame], dict[str, Any]]
 
 
+def time_text(row: dict[Any, Any]) -> str:
+    """A point's seconds, or the cap that it passed, or how else it ended."""
+    if row["status"] == Status.TIMED_OUT:
+        return f"> {row['time_cap']:g}"
+    return number(row["seconds"]) if row["status"] == Status.OK else str(row["status"])
+
+
 def baseline_of(rows: pd.DataFrame) -> str:
     """The one that the study names, or else its first algorithm."""
     named = rows["baseline"].iloc[-1]

@@ -11,6 +11,7 @@ from miners.experiments.report import plots
 from miners.experiments.report.comparison import verdict_blocks
 from miners.experiments.report.model import Block, Bullets, Heading, Picture, Report, Table, Text
 from miners.experiments.report.provenance import provenance
+from miners.experiments.report.summaries import time_text
 from miners.experiments.report.tables import number
 from miners.experiments.speed import chart
 from miners.experiments.speed.parts import SpeedPart, parts_of
@@ -123,7 +124,7 @@ def _all_entrants(rows: pd.DataFrame) -> pd.DataFrame:
     for row in rows.to_dict("records"):
         memory = f" ({number(row['peak_bytes'] / 1e6)} MB)" if row["peak_bytes"] > 0 else ""
         entrants = table.setdefault(row["workload"], {"Workload": row["workload"]})
-        entrants[row["curve"].replace(":", " ")] = _seconds(row) + memory
+        entrants[row["curve"].replace(":", " ")] = time_text(row) + memory
     return pd.DataFrame(list(table.values()))
 
 
@@ -134,14 +135,8 @@ def _alone(rows: pd.DataFrame) -> pd.DataFrame:
     numbers = {name: rows[name].map(_whole if (rows[name].dropna() % 1 == 0).all() else float) for name in own}
     table: dict[Any, Any] = {"Workload": rows["workload"], "What": rows["curve"]}
     table |= {"Results": rows["size"].map(_whole)} if rows["size"].notna().any() else {}
-    seconds = [_seconds(row) for row in rows.to_dict("records")]
+    seconds = [time_text(row) for row in rows.to_dict("records")]
     return pd.DataFrame(table | numbers | {"Seconds": seconds, "Peak MB": rows["peak_bytes"] / 1e6})
-
-
-def _seconds(row: dict[Any, Any]) -> str:
-    if row["status"] == Status.TIMED_OUT:
-        return f"> {row['time_cap']:g}"
-    return number(row["seconds"]) if row["status"] == Status.OK else str(row["status"])
 
 
 def _whole(size: float) -> str:
