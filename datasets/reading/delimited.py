@@ -12,7 +12,7 @@ from miners.datasets.reading.evidence.rows import row_candidates
 from miners.datasets.reading.evidence.sample import Sample
 from miners.datasets.reading.evidence.separators import COMMENT_MARKS
 from miners.datasets.reading.fimi import read_numbers
-from miners.datasets.reading.first_lines import FirstLines
+from miners.datasets.reading.first_lines import FEWEST_LINES, FIRST_LOOK_BYTES, FirstLines
 from miners.datasets.reading.options import WORD_FOR_SEPARATOR, Reading, ReadOptions
 from miners.datasets.reading.splitting import Dialect
 from miners.datasets.reading.text import TextBlocks
@@ -21,8 +21,7 @@ from miners.inputs.notes import Notes
 if TYPE_CHECKING:
     from miners.datasets.reading.cells import Cells
 
-_FIRST_LOOK, _CLOSE_LOOK = 1 << 13, 1 << 17  # in bytes
-_FEWEST_LINES = 30
+_CLOSE_LOOK_BYTES = 1 << 17
 _OPTIONS_ON_CELLS = {"transaction", "item", "columns", "ignore", "footer"}
 
 
@@ -81,7 +80,7 @@ class DelimitedFile:
 
     def _sample(self, dialect: Dialect, options: ReadOptions, is_close_look: bool) -> Sample:
         if (dialect, is_close_look) not in self._samples:
-            lines = self._text.first_lines(_CLOSE_LOOK if is_close_look else _FIRST_LOOK, _FEWEST_LINES)
+            lines = self._text.first_lines(_CLOSE_LOOK_BYTES if is_close_look else FIRST_LOOK_BYTES, FEWEST_LINES)
             sample = Sample.of_text(lines, dialect, self._text.first_line)
             marks = COMMENT_MARKS if self._first.has_numbers(dialect) else ()
             is_data = [any(row) and not row[0].startswith(marks) for row in sample.rows]

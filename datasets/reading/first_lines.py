@@ -10,7 +10,9 @@ from miners.datasets.reading.splitting import Dialect
 from miners.datasets.reading.text import TextBlocks
 from miners.errors import InputError
 
-_BYTES, _FEWEST_LINES, _MOST_LINES = 1 << 13, 30, 100
+FIRST_LOOK_BYTES, FEWEST_LINES = 1 << 13, 30
+
+_MOST_LINES = 100
 _EXCELS_HINT = re.compile(r'"?sep=([ -~\t])"?')
 _COMMENT = re.compile(r"#+(\s.*|[;,|]*)")  # "#1 seller" is an item
 _JSON_OBJECT = re.compile(r'\[?\s*\{\s*"[^"]*"\s*:')
@@ -52,7 +54,7 @@ def look_at(text: TextBlocks, format: str | None, options: ReadOptions) -> First
 
 
 def _lines(text: TextBlocks) -> list[str]:
-    return text.first_lines(_BYTES, _FEWEST_LINES).decode().split("\n")
+    return text.first_lines(FIRST_LOOK_BYTES, FEWEST_LINES).decode().split("\n")
 
 
 def _count_comments(lines: list[str]) -> int:

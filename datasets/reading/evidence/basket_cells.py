@@ -122,7 +122,7 @@ def _sign_of_ids_or_figures(column: SampleColumn, others: Counter[str]) -> Sign 
         return Sign(_SURELY, "counts up")
     if _are_figures(column.counts) and not _are_figures(others.elements(), 0.5):
         return Sign(_SURELY if len(column.counts) > 3 else _PERHAPS, "holds figures")
-    looks_like_ids = all(map(_has_digit, column.counts)) and _shapes(column.counts).isdisjoint(_shapes(others))
+    looks_like_ids = column.has_digits and _shapes(column.counts).isdisjoint(_shapes(others))
     is_telling = len(column.cells) >= 2 * _FEWEST_TELLING_ROWS or looks_like_ids
     return (
         Sign(_SURELY, "has a new value in each row") if column.is_distinct and is_telling and _recur(others) else None
@@ -185,10 +185,6 @@ def _recur(cells: Counter[str]) -> bool:
 def _are_figures(texts: Iterable[str], share: float = 0.95) -> bool:
     some = itertools.islice(texts, 50)
     return is_mostly((any(kind.fullmatch(text) for kind in (NUMBER, PRICE, DATE_OR_TIME)) for text in some), share)
-
-
-def _has_digit(text: str) -> bool:
-    return any(map(str.isdigit, text))
 
 
 def _shapes(texts: Iterable[str]) -> set[str]:

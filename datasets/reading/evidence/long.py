@@ -45,7 +45,7 @@ def _guessed_keys(table: SampleTable) -> Iterator[_Key]:
             Sign(1 if likely else -1, f"column {listed([key.name])} may hold transactions"),
             table.without([key]),
         )
-        is_like_ids = table.has_header or _has_digits(key)
+        is_like_ids = table.has_header or key.has_digits
         is_sure = is_pair and (is_told or (bool(likely) and is_like_ids and _varies(others[0], key, 0.7)))
         yield (
             Candidate({"transaction": key.name}, f"a basket for each {listed([key.name])}", (sign,), not is_sure),
@@ -64,7 +64,7 @@ def _likely_keys(table: SampleTable, columns: list[SampleColumn]) -> list[Sample
     runs = [each for each in columns if each.is_in_runs and (each.may_be_key or not each.is_numbers)]
     if len(table.columns) > 2:
         runs = [each for each in runs if len(each.counts) > max(3, len(each.cells) / _LONGEST_USUAL_BASKET)]
-        runs = [each for each in runs if each.may_be_key or _has_digits(each)]  # or else a table is sorted by it
+        runs = [each for each in runs if each.may_be_key or each.has_digits]  # or else a table is sorted by it
     elif not table.has_header or len(runs) > 1:
         runs = [each for each in runs if each is columns[0]]
     return list(dict.fromkeys([*named, *sorted(runs, key=lambda column: -len(column.counts))]))
@@ -83,10 +83,6 @@ def _items(table: SampleTable, keys: list[SampleColumn]) -> Iterator[Candidate]:
         for column in sorted(words or varied, key=lambda column: -len(column.counts))[:_MOST_GUESSES]:
             sign = Sign(2 if words else 0, f"column {listed([column.name])} may hold items")
             yield Candidate({"item": column.name}, f"items from {listed([column.name])}", (sign,), len(words) != 1)
-
-
-def _has_digits(column: SampleColumn) -> bool:
-    return all(any(map(str.isdigit, text)) for text in column.counts)
 
 
 def _holds_days(column: SampleColumn) -> bool:

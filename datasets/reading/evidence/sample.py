@@ -77,6 +77,11 @@ class SampleColumn:
         return self.has_repeats and 1 < len(self.counts) == sum(1 for _ in itertools.groupby(self.cells))
 
     @property
+    def has_digits(self) -> bool:
+        """Whether every value has one, as IDs do."""
+        return all(any(map(str.isdigit, text)) for text in self.counts)
+
+    @property
     def may_be_key(self) -> bool:
         """Whether it repeats whole numbers, or many words."""
         is_varied = all(map(str.isdigit, self.counts)) if self.is_numbers else len(self.counts) > _MOST_USUAL_CATEGORIES
