@@ -10,14 +10,17 @@ from miners.datasets.reading.streams import WAYS_OUT
 from miners.datasets.reading.text import PADDING, TextBlocks
 from miners.inputs.canonical import Canonical, canonical, canonical_of_pieces
 from miners.inputs.encoded import Encoded
-from miners.runtime.arrays import Bytes, Int32s, Int64s
-from miners.runtime.intrinsics import compiled_as, element_address, load_word, lowest_bit, popcount, unsigned
+from miners.runtime.arrays import Bytes, Int32s, Int64s, Words
+from miners.runtime.intrinsics import compiled_as, element_address, load_word, lowest_bit, popcount, repeated, unsigned
 from miners.runtime.jit import helper, kernel
 from miners.runtime.memory import Budget
+from miners.runtime.vectors import window
 
 _ZERO, _NINE, _NEWLINE, _TAB, _SPACE = b"09\n\t "
-_ONE = np.uint64(1)
+_ONE, _LAST_BIT = np.uint64(1), np.uint64(1 << 63)
+_NUMBERS_AT_ONCE, _LOADS_AT_ONCE = 1024, 8
 _DIGIT_BITS = np.uint64(0x1010101010101010)  # set in the byte of a digit, and not in that of a blank or line end
+_TOO_LONG = 10**7  # a number and the blank after it must fit a word
 _SPARE_NUMBERS = 1 << 17  # arrays that long cost less than a block does
 
 
@@ -54,20 +57,17 @@ def _parse(block: bytes) -> tuple[Int64s, Int32s, int] | None:
     if n_numbers < 0:
         return None
     offsets, numbers = np.zeros(n_lines + 1, np.int64), np.empty(n_numbers, np.int32)
-    n_rows, largest = _parse_numbers(characters, size, offsets, numbers)
-    return (offsets[: n_rows + 1], numbers, largest) if n_rows >= 0 else None
+    words = np.empty(_NUMBERS_AT_ONCE + 64, np.uint64)
+    n_rows, largest = _parse_numbers(characters, size, words, offsets, numbers)
+    return (offsets[: n_rows + 1], numbers, largest) if largest < _TOO_LONG else None
 
 
 def _build_bytes_between(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     vector = ir.VectorType(ir.IntType(8), 64)
-
-    def repeated(number: Any) -> Any:
-        first = builder.insert_element(vector(None), builder.trunc(number, vector.element), ir.IntType(32)(0))
-        return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), 64)(None))
-
     array, index, low, high = args
     loaded = builder.load(element_address(context, builder, signature.args[0], array, index, vector), align=1)
-    is_between = builder.icmp_unsigned("<=", builder.sub(loaded, repeated(low)), repeated(builder.sub(high, low)))
+    above_low = builder.sub(loaded, repeated(builder, low, vector))
+    is_between = builder.icmp_unsigned("<=", above_low, repeated(builder, builder.sub(high, low), vector))
     return builder.bitcast(is_between, ir.IntType(64))
 
 
@@ -102,28 +102,41 @@ def _count_numbers(block: Bytes, size: int) -> tuple[int, int]:
 
 
 @kernel
-def _parse_numbers(block: Bytes, size: int, offsets: Int64s, numbers: Int32s) -> tuple[int, int]:
-    """Returns how many lines hold a number, or -1 if one has more than seven digits, and the largest number."""
-    n_rows = n_numbers = 0
+def _parse_numbers(block: Bytes, size: int, words: Words, offsets: Int64s, numbers: Int32s) -> tuple[int, int]:
+    """Returns how many lines hold a number, and the largest. Of a long number, only eight digits are read.
+
+    The word at which each number begins is first put in `words`, so that several can be converted at once.
+    """
+    n_rows = n_numbers = n_words = largest = 0
     for at in range(0, size, 64):
         starts, line_ends = _first_digits(block, at), _bytes_between(block, at, _NEWLINE, _NEWLINE)
         while line_ends:
-            end = n_numbers + popcount(starts & (line_ends ^ (line_ends - _ONE)))
+            end = n_numbers + n_words + popcount(starts & (line_ends ^ (line_ends - _ONE)))
             offsets[unsigned(n_rows + 1)] = end
             n_rows += int(end > offsets[unsigned(n_rows)])
             line_ends &= line_ends - _ONE
-        while starts:
-            word = load_word(block, at + lowest_bit(starts))
-            beyond = ~word & _DIGIT_BITS
-            if not beyond:
-                return -1, 0
-            numbers[unsigned(n_numbers)] = _value_of(word << np.uint64(68 - lowest_bit(beyond)))
-            n_numbers += 1
-            starts &= starts - _ONE
+        n_loaded, n_words = n_words, n_words + popcount(starts)
+        while starts:  # a few words too many cost less than a wrong guess of the loop's end
+            for load in range(_LOADS_AT_ONCE):
+                words[unsigned(n_loaded + load)] = load_word(block, at + lowest_bit(starts | _LAST_BIT))
+                starts &= starts - _ONE
+            n_loaded += _LOADS_AT_ONCE
+        if n_words >= _NUMBERS_AT_ONCE or at + 64 >= size:
+            largest = max(largest, _convert(words, window(numbers, n_numbers, n_words)))
+            n_numbers, n_words = n_numbers + n_words, 0
+    return n_rows, largest
+
+
+@helper
+def _convert(words: Words, numbers: Int32s) -> int:
+    """Fill `numbers` from the digits with which the words begin, and return the largest."""
     largest = np.int32(0)
-    for position in range(n_numbers):
-        largest = max(largest, numbers[unsigned(position)])
-    return n_rows, int(largest)
+    for position in range(unsigned(len(numbers))):
+        beyond = ~words[position] & _DIGIT_BITS
+        shift = np.uint64(68 - lowest_bit(beyond) if beyond else 0)
+        numbers[position] = number = np.int32(_value_of(words[position] << shift))
+        largest = max(largest, number)
+    return int(largest)
 
 
 @helper

@@ -78,8 +78,10 @@ def canonical_of_pieces(
     new_offsets, items = np.zeros(first_rows[-1] + 1, np.int64), np.empty(firsts[-1], np.int32)
 
     def rewrite(task: int) -> None:
-        scratch = np.zeros(n_slots, np.int32), recode.scratch_row(len(kept))
-        recode.recode_rows(*pieces[task], new_codes, *scratch, firsts[task], new_offsets[first_rows[task] + 1 :], items)
+        offsets, codes = pieces[task]
+        may_repeat = bool(counts_by_task[task].sum() < offsets[-1] - offsets[0])
+        ends = new_offsets[first_rows[task] + 1 :]
+        recode.recode_rows(offsets, codes, new_codes, may_repeat, firsts[task], ends, items)
 
     run_tasks(rewrite, range(len(pieces)), threads, "sorting rows")
     return Canonical(new_offsets, items, kept_labels, counts[kept])

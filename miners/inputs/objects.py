@@ -19,7 +19,7 @@ from numba import types
 from miners.inputs.encoded import Encoded
 from miners.runtime.arrays import Int32s, Int64s
 from miners.runtime.hashing import SPREAD
-from miners.runtime.intrinsics import compiled_as, unsigned
+from miners.runtime.intrinsics import build_prefetch, compiled_as, unsigned
 from miners.runtime.jit import IS_COMPILED, helper, kernel_with_gil
 from miners.runtime.threads import weighted_spans
 
@@ -43,6 +43,7 @@ _KEY_WORDS, _LONGEST_KEY_TEXT = 7, 48  # a key is a text's length plus one, and 
 _MANY_REFERENCES = 16
 _BY_ADDRESS, _BY_VALUE = -1, -2  # as the first word of a key, which for text is positive
 
+_ROWS_AHEAD = 8
 _ENTRIES_PER_CALL = 2_000_000
 _MOST_RECENT_SLOTS = 1 << 16
 _SPARE_NUMBERS = 4096
@@ -118,6 +119,21 @@ def _read(address: int) -> int:
     return ctypes.c_ssize_t.from_address(address).value
 
 
+@compiled_as(lambda address: types.void(_address), lambda context, builder, _, args: build_prefetch(context, builder, args[0]))
+def _expect(address: int) -> None:
+    """Start loading what lies there. Any address will do."""
+
+
+@helper
+def _expect_rows(baskets: int, row: int, known: KnownTypes) -> None:
+    """Start loading later baskets: first the object, and when that has arrived, its items."""
+    _expect(_item(baskets, row + 2 * _ROWS_AHEAD, known) + _TYPE_AT)
+    basket = _item(baskets, row + _ROWS_AHEAD, known)
+    if _length(basket, known) > 0:
+        _expect(_items(basket, known))
+        _expect(_items(basket, known) + 64)
+
+
 @helper
 def _length(sequence: int, known: KnownTypes) -> int:
     """The length of a list or tuple, or -1 for anything else."""
@@ -169,6 +185,7 @@ def _copy_numbers(
     """Let the items of the rows be their own codes. Return the largest, or `limit` unless all are ints below it."""
     largest = -1
     for row in range(start, stop):
+        _expect_rows(baskets, row, known)
         basket, first = _item(baskets, row, known), offsets[row]
         if _length(basket, known) != offsets[row + 1] - first:
             return limit
@@ -244,6 +261,7 @@ def _encode_rows(
 ) -> bool:
     """Write the codes of the rows from `start` to `stop`. False if one cannot be read."""
     for row in range(start, stop):
+        _expect_rows(baskets, row, known)
         basket, first, code = _item(baskets, row, known), offsets[row], 0
         _retain(basket)
         for position in range(offsets[row + 1] - first):

@@ -35,7 +35,24 @@ def element_address(context: Any, builder: Any, kind: Any, array: Any, index: An
     return builder.bitcast(builder.gep(data, [index]), pointee.as_pointer())
 
 
-def _call(builder: Any, name: str, returns: Any, arguments: list[Any]) -> Any:
+def vector_address(context: Any, builder: Any, kind: Any, array: Any, start: Any, vector: Any) -> Any:
+    if context.enable_boundscheck:
+        length = context.make_array(kind)(context, builder, array).nitems
+        cgutils.do_boundscheck(context, builder, builder.add(start, _I64(vector.count - 1)), length)
+    return element_address(context, builder, kind, array, start, vector)
+
+
+def shuffle(builder: Any, one: Any, other: Any, lanes: list[int]) -> Any:
+    """A vector of these lanes, which are numbered through `one` and on through `other`."""
+    return builder.shuffle_vector(one, other, ir.VectorType(_I32, len(lanes))(lanes))
+
+
+def repeated(builder: Any, number: Any, vector: Any) -> Any:
+    first = builder.insert_element(vector(ir.Undefined), builder.trunc(number, vector.element), _I32(0))
+    return shuffle(builder, first, first, [0] * vector.count)
+
+
+def call_llvm(builder: Any, name: str, returns: Any, arguments: list[Any]) -> Any:
     kind = ir.FunctionType(returns, [argument.type for argument in arguments])
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
 
@@ -98,7 +115,7 @@ def can_extract_bits() -> bool:
 
 
 def _build_extract_bits(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    return _call(builder, "llvm.x86.bmi.pext.64", _I64, list(args)) if _targets_fast_pext(context) else _I64(0)
+    return call_llvm(builder, "llvm.x86.bmi.pext.64", _I64, list(args)) if _targets_fast_pext(context) else _I64(0)
 
 
 @compiled_as(lambda word, mask: types.uint64(types.uint64, types.uint64), _build_extract_bits)
@@ -112,13 +129,17 @@ def extract_bits(word: np.uint64, mask: np.uint64) -> np.uint64:
     return np.uint64(sum(bit << position for position, bit in enumerate(selected)))
 
 
-def _build_prefetch(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    address = element_address(context, builder, signature.args[0], args[0], args[1], ir.IntType(8))
-    _call(builder, "llvm.prefetch.p0", ir.VoidType(), [address, _I32(0), _I32(3), _I32(1)])
+def build_prefetch(context: Any, builder: Any, address: Any) -> Any:
+    pointer = builder.inttoptr(address, cgutils.voidptr_t) if address.type == _I64 else address
+    call_llvm(builder, "llvm.prefetch.p0", ir.VoidType(), [pointer, _I32(0), _I32(3), _I32(1)])
     return context.get_dummy_value()
 
 
-@compiled_as(lambda array, index: types.void(array, types.int64), _build_prefetch)
+def _build_prefetch_element(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    return build_prefetch(context, builder, element_address(context, builder, signature.args[0], *args, ir.IntType(8)))
+
+
+@compiled_as(lambda array, index: types.void(array, types.int64), _build_prefetch_element)
 def prefetch(array: Any, index: int) -> None:
     """Start loading `array[index]` into the cache. An index out of range does no harm."""
 

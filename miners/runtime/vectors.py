@@ -12,7 +12,7 @@ from numba.core import cgutils
 from numpy.typing import NDArray
 
 from miners.runtime.arrays import Words
-from miners.runtime.intrinsics import compiled_as, element_address
+from miners.runtime.intrinsics import compiled_as, element_address, repeated, shuffle, vector_address
 
 LANES = 64
 
@@ -46,19 +46,7 @@ def window(array: Array, start: int, length: int) -> Array:
 
 
 def _lanes_at(context: Any, builder: Any, kind: Any, array: Any, start: Any) -> Any:
-    if context.enable_boundscheck:
-        length = context.make_array(kind)(context, builder, array).nitems
-        cgutils.do_boundscheck(context, builder, builder.add(start, _I64(LANES - 1)), length)
-    return element_address(context, builder, kind, array, start, _VECTOR)
-
-
-def _shuffle(builder: Any, one: Any, other: Any, lanes: list[int]) -> Any:
-    return builder.shuffle_vector(one, other, ir.VectorType(_I32, len(lanes))(lanes))
-
-
-def _repeated(builder: Any, number: Any) -> Any:
-    first = builder.insert_element(_VECTOR(ir.Undefined), builder.trunc(number, _I32), _I32(0))
-    return _shuffle(builder, first, first, [0] * LANES)
+    return vector_address(context, builder, kind, array, start, _VECTOR)
 
 
 def _combine(builder: Any, kind: Any, one: Any, other: Any) -> Any:
@@ -68,7 +56,7 @@ def _combine(builder: Any, kind: Any, one: Any, other: Any) -> Any:
 def _set_lanes(builder: Any, word: Any) -> Any:
     """For each of the 64 lanes, whether the word has that bit."""
     own_bytes = builder.bitcast(word, ir.VectorType(_I8, 8))
-    spread = _shuffle(builder, own_bytes, own_bytes, [lane // 8 for lane in range(LANES)])
+    spread = shuffle(builder, own_bytes, own_bytes, [lane // 8 for lane in range(LANES)])
     own_bits = _BYTES([1 << lane % 8 for lane in range(LANES)])
     return builder.icmp_unsigned("==", builder.and_(spread, own_bits), own_bits)
 
@@ -89,7 +77,7 @@ def _build_transpose_word(context: Any, builder: Any, signature: Any, args: Any)
             before = builder.load(row_bytes)
             new_bits = builder.zext(_set_lanes(builder, word), _BYTES)
             builder.store(builder.add(builder.add(before, before), new_bits), row_bytes)
-        widened = builder.shl(builder.zext(builder.load(row_bytes), _VECTOR), _repeated(builder, start))
+        widened = builder.shl(builder.zext(builder.load(row_bytes), _VECTOR), repeated(builder, start, _VECTOR))
         builder.store(builder.or_(builder.load(rows), widened), rows)
     builder.store(builder.load(rows), _lanes_at(context, builder, signature.args[4], masks, _I64(0)), align=4)
     return context.get_dummy_value()
@@ -130,7 +118,7 @@ def _build_combine_supersets(context: Any, builder: Any, signature: Any, args: A
     neutral = _VECTOR([0 if signature.args[0].dtype.signed else -1] * LANES)
     for bit in (1, 2, 4, 8, 16, 32):
         partners = [LANES + lane if lane & bit else lane | bit for lane in range(LANES)]
-        block = _combine(builder, signature.args[0], block, _shuffle(builder, block, neutral, partners))
+        block = _combine(builder, signature.args[0], block, shuffle(builder, block, neutral, partners))
     builder.store(block, address, align=4)
     return context.get_dummy_value()
 
@@ -146,7 +134,8 @@ def combine_supersets(cells: Cells, start: int) -> None:
 def _build_reaching(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     cells, start, least, step = args
     block = builder.load(_lanes_at(context, builder, signature.args[0], cells, start), align=4)
-    bounds = builder.add(_repeated(builder, least), builder.mul(_repeated(builder, step), _VECTOR(list(range(LANES)))))
+    steps = builder.mul(repeated(builder, step, _VECTOR), _VECTOR(list(range(LANES))))
+    bounds = builder.add(repeated(builder, least, _VECTOR), steps)
     return builder.bitcast(builder.icmp_unsigned(">=", block, bounds), _I64)
 
 

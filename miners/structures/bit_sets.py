@@ -9,10 +9,10 @@ a bit of word w stands for 2^shifts[w] rows. Otherwise `shifts` is empty.
 
 Of the four rows with tea, the second and the third have jam:
 
->>> plan, packed = np.empty(PLAN_WORDS, np.uint64), np.empty(2, np.uint64)
+>>> plan, packed = np.empty(PLAN_WORDS, np.uint64), np.empty(1, np.uint64)
 >>> plan_packing(tea, no_shifts, plan, no_shifts)
 1
->>> pack(jam, tea, no_shifts, plan, packed)
+>>> pack(jam, tea, plan, packed)
 >>> f"{packed[0]:04b}"
 '0110'
 """
@@ -24,10 +24,12 @@ from miners.runtime.intrinsics import can_extract_bits, extract_bits, popcount, 
 from miners.runtime.jit import helper
 from miners.runtime.vectors import window
 
-# Without pext, a plan has a row for each step, with a word for each of the mask's: the bits that move right by 1, 2,
-# 4, ... 32 places. One more row takes the moved words. Laid out so, the steps run on several words at once.
-_N_STEPS = 6
-PLAN_WORDS = _N_STEPS + 1
+# A plan has these rows, each as long as the mask. Laid out so, the steps run on several words at once.
+_OFFSETS = 0  # for each word, the bit of a packed word at which its chosen bits begin
+_LAST_WORDS = 1  # for each packed word, the last word that has bits in it
+_SUMS, _MOVED = 2, 3  # scratch space
+_FIRST_STEP, _N_STEPS = 4, 6  # without pext: the bits that move right by 1, 2, 4, ... 32 places
+PLAN_WORDS = _FIRST_STEP + _N_STEPS
 
 _ZERO, _ONE, _LAST_BIT = np.uint64(0), np.uint64(1), np.uint64(63)
 
@@ -64,40 +66,45 @@ def plan_packing(mask: Words, shifts: Words, plan: Words, packed_shifts: Words) 
 
     `plan` needs PLAN_WORDS for each word of the mask. `packed_shifts` gets their shifts, and is as long as `shifts`.
     """
-    n_bits = 0
-    for word in range(len(mask)):
+    n_words, n_bits = len(mask), 0
+    offsets, last_words = window(plan, _OFFSETS * n_words, n_words), window(plan, _LAST_WORDS * n_words, n_words)
+    for word in range(n_words):
         if _begins_weight(shifts, word):
             n_bits = (n_bits + 63) & ~63
-        first_word = n_bits >> 6
+        first, offsets[unsigned(word)] = n_bits >> 6, n_bits & 63
         n_bits += popcount(mask[unsigned(word)])
+        last = max(first, (n_bits - 1) >> 6)
+        last_words[unsigned(first)] = last_words[unsigned(last)] = word
         if len(shifts):
-            last_word = max(first_word, (n_bits - 1) >> 6)
-            packed_shifts[unsigned(first_word)] = packed_shifts[unsigned(last_word)] = shifts[unsigned(word)]
+            packed_shifts[unsigned(first)] = packed_shifts[unsigned(last)] = shifts[unsigned(word)]
     if not can_extract_bits():
         _plan_moves(mask, plan)
     return (n_bits + 63) >> 6
 
 
 @helper
-def pack(bits: Words, mask: Words, shifts: Words, plan: Words, packed: Words) -> None:
-    """Write the bits that `mask` selects, side by side. It may overwrite one more word than `plan_packing` said."""
-    moved = window(plan, _N_STEPS * len(mask), len(mask))
+def pack(bits: Words, mask: Words, plan: Words, packed: Words) -> None:
+    """Write the bits that `mask` selects, side by side. `packed` has as many words as `plan_packing` said.
+
+    A running XOR of the shifted words has no branch to mispredict. Each packed word is the XOR of two of its values,
+    and of what was shifted out of the packed word before.
+    """
+    n_words = len(mask)
+    offsets, last_words = window(plan, _OFFSETS * n_words, n_words), window(plan, _LAST_WORDS * n_words, n_words)
+    sums, moved = window(plan, _SUMS * n_words, n_words), window(plan, _MOVED * n_words, n_words)
     if not can_extract_bits():
         _move(bits, mask, plan, moved)
-    position, pending = _ZERO, _ZERO
-    for word in range(len(mask)):
-        if _begins_weight(shifts, word):
-            packed[position >> np.uint64(6)] = pending
-            position, pending = (position + _LAST_BIT) & ~_LAST_BIT, _ZERO
-        selected, offset = mask[unsigned(word)], position & _LAST_BIT
-        chosen = extract_bits(bits[unsigned(word)], selected) if can_extract_bits() else moved[unsigned(word)]
-        # The word is stored whether it is full or not, since a branch on that would be mispredicted.
-        pending |= chosen << offset
-        packed[position >> np.uint64(6)] = pending
-        size, overflow = np.uint64(popcount(selected)), chosen >> _ONE >> (_LAST_BIT - offset)
-        pending = overflow if offset + size > _LAST_BIT else pending
-        position += size
-    packed[position >> np.uint64(6)] = pending
+    total = _ZERO
+    for word in range(unsigned(n_words)):
+        chosen = extract_bits(bits[word], mask[word]) if can_extract_bits() else moved[word]
+        sums[word] = total = total ^ chosen << offsets[word]
+    total, shifted_out, previous = _ZERO, _ZERO, ~_ZERO
+    for word in range(unsigned(len(packed))):
+        last = last_words[word]
+        packed[word] = sums[last] ^ total ^ shifted_out
+        chosen = extract_bits(bits[last], mask[last]) if can_extract_bits() else moved[last]
+        shifted_out = chosen >> _ONE >> (_LAST_BIT - offsets[last]) if last != previous else _ZERO
+        total, previous = sums[last], last
 
 
 @helper
@@ -117,7 +124,7 @@ def _plan_moves(mask: Words, plan: Words) -> None:
             is_odd = gaps  # becomes the parity of the gaps up to each bit
             for doubling in range(_N_STEPS):
                 is_odd ^= is_odd << np.uint64(1 << doubling)
-            moving = plan[unsigned(step * n_words + word)] = is_odd & selected
+            moving = plan[unsigned((_FIRST_STEP + step) * n_words + word)] = is_odd & selected
             selected = selected ^ moving | moving >> np.uint64(1 << step)
             gaps &= ~is_odd
 
@@ -129,6 +136,6 @@ def _move(bits: Words, mask: Words, plan: Words, moved: Words) -> None:
     for word in range(n_words):
         chosen = bits[unsigned(word)] & mask[unsigned(word)]
         for step in range(_N_STEPS):
-            moving = chosen & plan[unsigned(step * n_words + word)]
+            moving = chosen & plan[unsigned((_FIRST_STEP + step) * n_words + word)]
             chosen = chosen ^ moving | moving >> np.uint64(1 << step)
         moved[unsigned(word)] = chosen

@@ -21,9 +21,8 @@ def renumbered(data: Transactions, new_codes: Int32s, n_items: int) -> Transacti
     offsets, items = np.zeros_like(data.offsets), np.empty(counts.sum(), np.int32)
     by_slot = np.insert(new_codes, 0, -1)
     for start, stop in weighted_spans(data.offsets, _ENTRIES_PER_CALL):
-        scratch = np.zeros_like(by_slot), recode.scratch_row(n_items)
         rows = data.offsets[start : stop + 1]
-        recode.recode_rows(rows, data.items, by_slot, *scratch, int(offsets[start]), offsets[start + 1 :], items)
+        recode.recode_rows(rows, data.items, by_slot, False, int(offsets[start]), offsets[start + 1 :], items)
     return Transactions.unchecked(offsets, items, [], counts)
 
 

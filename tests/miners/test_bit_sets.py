@@ -19,8 +19,8 @@ words = st.integers(0, 2**64 - 1) | st.sampled_from([0, 2**64 - 1, 2**63, 2**32 
 def packed_counts(mask, one, other, shifts, plan, packed) -> tuple[int, int]:
     """The rows that all three share, counted before and after packing."""
     n_words = bit_sets.plan_packing(mask, shifts, plan, packed[2])
-    bit_sets.pack(one, mask, shifts, plan, packed[0])
-    bit_sets.pack(other, mask, shifts, plan, packed[1])
+    bit_sets.pack(one, mask, plan, packed[0, :n_words])
+    bit_sets.pack(other, mask, plan, packed[1, :n_words])
     bit_sets.intersect(mask, one, packed[3])
     after = bit_sets.count_common(packed[0, :n_words], packed[1], packed[2, : len(shifts)])
     return bit_sets.count_common(other, packed[3], shifts), after

@@ -13,7 +13,6 @@ from miners.algorithms.eclat.state import (
     DATABASE,
     NODE,
     STATUS,
-    TALLY_BLOCK,
     Goal,
     ReadRows,
     Shortcuts,
@@ -22,6 +21,7 @@ from miners.algorithms.eclat.state import (
     Workspace,
 )
 from miners.runtime.arrays import Floats, Int32s, Ints
+from miners.runtime.strips import STRIP
 from miners.runtime.vectors import LANES
 from miners.structures.outline_kernels import MAX_DEPTH
 
@@ -161,9 +161,9 @@ def _new_workspace(n_items: int, n_depths: int) -> Workspace:
 
 def _new_shortcuts(root: Root) -> Shortcuts:
     n_items, n_rows = root.problem.n_frequent + 1, len(root.problem.offsets)
-    n_entries = int(root.store.counts.sum()) + 1 if len(root.store.tids) else 0
+    n_entries = int(root.store.counts.sum()) + STRIP if len(root.store.tids) else 0
     rows = ReadRows(
-        tally=np.zeros(n_items + TALLY_BLOCK, np.int32),
+        tally=np.zeros(n_items + LANES, np.int32),
         positions=np.zeros(n_items, np.int32),
         entries=np.empty(n_entries, np.int32),
         owners=np.empty(n_entries, np.int32),

@@ -3,11 +3,13 @@
 `branch` is the position, among the parent's extensions, of the item that the child adds.
 """
 
+import numpy as np
+
 from miners.algorithms.eclat.state import ProjectedDatabase, SearchNode, Store, bit_set, has_room, shifts_of
 from miners.runtime.arrays import Words
-from miners.runtime.intrinsics import popcount, unsigned
+from miners.runtime.intrinsics import lowest_bit, popcount, unsigned
 from miners.runtime.jit import helper
-from miners.runtime.vectors import window
+from miners.runtime.vectors import LANES, reaching, window
 from miners.structures.bit_sets import PLAN_WORDS, count_common, intersect, pack, packing_cost, plan_packing
 from miners.structures.pair_counts import first_cell
 
@@ -19,13 +21,15 @@ def list_smaller(source: Store, parent: ProjectedDatabase, branch: int, min_coun
     """List the earlier extensions that are frequent in the child's rows, backwards from `end`. Return the start."""
     items, start = window(source.items, parent.first_extension, branch), end
     if parent.n_pairs:
-        pairs = window(source.tids, parent.first_tid + first_cell(branch), branch)
-        for position in range(branch - 1, -1, -1):
-            if pairs[unsigned(position)] >= min_count:
-                start -= 1
-                slot = unsigned(start)
-                own.items[slot], own.counts[slot] = items[unsigned(position)], pairs[unsigned(position)]
-                own.places[slot] = position
+        first_pair = parent.first_tid + first_cell(branch)
+        for block in range((branch - 1) & -LANES, -1, -LANES):
+            frequent = reaching(source.tids, first_pair + block, min_count, 0) & _first_lanes(branch - block)
+            start -= popcount(frequent)
+            for slot in range(unsigned(start), unsigned(start + popcount(frequent))):
+                own.places[slot] = position = block + lowest_bit(frequent)
+                own.items[slot] = items[unsigned(position)]
+                own.counts[slot] = source.tids[unsigned(first_pair + position)]
+                frequent &= frequent - np.uint64(1)
         return start
     rows = window(source.bits, *bit_set(parent, branch))
     shifts = window(source.bits, *shifts_of(parent))
@@ -36,6 +40,11 @@ def list_smaller(source: Store, parent: ProjectedDatabase, branch: int, min_coun
         own.items[slot], own.counts[slot], own.places[slot] = items[unsigned(position)], count, position
         start -= count >= min_count
     return start
+
+
+@helper
+def _first_lanes(n_lanes: int) -> np.uint64:
+    return ~np.uint64(0) >> np.uint64(max(LANES - n_lanes, 0))
 
 
 @helper
@@ -78,7 +87,7 @@ def project(
     child.n_bit_sets = child.n_extensions
     child.n_words = parent.n_words
     child.n_full_rows = parent.n_full_rows
-    node.end_word = child.first_word + (child.n_bit_sets + 1) * child.n_words + 1
+    node.end_word = child.first_word + (child.n_bit_sets + 1) * child.n_words
     if not has_room(own, node):
         return False
     if packing is not None and is_worth_packing and _pack(source, parent, rows, own, child, packing):
@@ -119,8 +128,8 @@ def _pack(
     child.n_shifts = child.n_words if len(shifts) else 0
     child.n_full_rows = child.n_rows - count_common(kept, kept, shifts)
     for position in range(child.n_extensions):
-        packed = window(own.bits, child.first_word + position * child.n_words, child.n_words + 1)
-        pack(window(source.bits, *bit_set(parent, places[unsigned(position)])), kept, shifts, plan, packed)
+        other = window(source.bits, *bit_set(parent, places[unsigned(position)]))
+        pack(other, kept, plan, window(own.bits, *bit_set(child, position)))
     intersect(window(kept_shifts, 0, child.n_shifts), kept_shifts, window(own.bits, *shifts_of(child)))
     return True
 

@@ -18,8 +18,6 @@ from numpy.typing import NDArray
 from miners.runtime.arrays import Int32s, Int64s, Words
 from miners.runtime.jit import helper
 
-TALLY_BLOCK = 16  # the tally is scanned so many items at a time, and is that much longer than the items
-
 
 class Goal(IntEnum):
     """What a search writes. The first three are records of `structures.outline_kernels`."""

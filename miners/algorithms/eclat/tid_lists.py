@@ -5,7 +5,7 @@ tid-list 0, 2, 3. One reading of those rows counts all its candidates, here a an
 
 >>> offsets, items = np.array([0, 3, 4, 6, 9]), np.array([0, 1, 2, 1, 0, 2, 0, 1, 2], np.int32)
 >>> problem = Problem(offsets, items, n_frequent=3, min_count=2, max_len=3, goal=0, long_row=99)
->>> own, read = Store(*np.zeros((5, 32), np.int32)), ReadRows(*np.zeros((5, 32), np.int32))
+>>> own, read = Store(*np.zeros((5, 32), np.int32)), ReadRows(*np.zeros((5, 64), np.int32))
 >>> end, n_entries = list_candidates(problem, np.array([0, 2, 3]), 2, 2, np.arange(3), own, 0, read)
 >>> own.items[:end].tolist(), own.counts[:end].tolist()
 ([0, 1], [3, 2])
@@ -16,15 +16,17 @@ tid-list 0, 2, 3. One reading of those rows counts all its candidates, here a an
 import numpy as np
 
 from miners.algorithms.eclat import costs
-from miners.algorithms.eclat.state import TALLY_BLOCK, Problem, ProjectedDatabase, ReadRows, SearchNode, Store, has_room
+from miners.algorithms.eclat.state import Problem, ProjectedDatabase, ReadRows, SearchNode, Store, has_room
 from miners.runtime.arrays import Int32s
-from miners.runtime.intrinsics import prefetch, unsigned
+from miners.runtime.intrinsics import lowest_bit, prefetch, unsigned
 from miners.runtime.jit import helper
 from miners.runtime.sorting import lower_bound, range_holds, sort_range
-from miners.runtime.vectors import window
+from miners.runtime.strips import STRIP, copy_below, fill_strip
+from miners.runtime.vectors import LANES, reaching, window
 from miners.structures.pair_counts import add_pairs, first_cell
 
-_LOOK_AHEAD = 8  # rows
+_LOOK_AHEAD = 16  # rows
+_ITEMS_PER_ENTRY_WORTH_A_SCAN = 32
 _LENGTH_WORTH_A_TEST = 48  # shorter rows are read about as quickly as they are searched
 
 
@@ -59,20 +61,22 @@ def _gather(problem: Problem, tids: Int32s, bound: int, read: ReadRows) -> tuple
     for owner in range(len(tids)):
         if owner + 2 * _LOOK_AHEAD < len(tids):
             prefetch(offsets, tids[unsigned(owner + 2 * _LOOK_AHEAD)])
-            prefetch(items, offsets[unsigned(tids[unsigned(owner + _LOOK_AHEAD)])])
+            later = offsets[unsigned(tids[unsigned(owner + _LOOK_AHEAD)])]
+            prefetch(items, later)
+            prefetch(items, later + STRIP - 1)
         row = tids[unsigned(owner)]
         start, stop = offsets[unsigned(row)], offsets[unsigned(row + 1)]
         if stop - start > problem.long_row and n_long + 1 < problem.min_count:
             read.long_rows[n_long] = owner
             n_long += 1
             continue
-        for entry in range(unsigned(start), unsigned(stop)):
-            item = items[entry]
-            if item >= bound:
-                break
-            read.tally[unsigned(item)] += 1
-            read.entries[unsigned(n_entries)], read.owners[unsigned(n_entries)] = item, owner
-            n_entries += 1
+        n_copied = STRIP
+        while n_copied == STRIP:
+            n_copied = copy_below(items, start, stop - start, bound, read.entries, n_entries)
+            fill_strip(read.owners, n_entries, owner)
+            start, n_entries = start + STRIP, n_entries + n_copied
+    for entry in range(unsigned(n_entries)):
+        read.tally[unsigned(read.entries[entry])] += 1
     return n_entries, n_long
 
 
@@ -80,15 +84,14 @@ def _gather(problem: Problem, tids: Int32s, bound: int, read: ReadRows) -> tuple
 def _take_tally(least: int, bound: int, n_entries: int, read: ReadRows, own: Store, first: int) -> int:
     """List the items tallied at least `least` times, ascending, and clear the tally. Return where the list ends."""
     tally, end = read.tally, first
-    if bound <= TALLY_BLOCK * n_entries:
-        for block in range(0, bound, TALLY_BLOCK):
-            most = np.int32(0)
-            for lane in range(TALLY_BLOCK):
-                most = max(most, tally[unsigned(block + lane)])
-            if most >= least:
-                for item in range(unsigned(block), unsigned(min(block + TALLY_BLOCK, bound))):
-                    own.items[unsigned(end)], own.counts[unsigned(end)] = item, tally[item]
-                    end += tally[item] >= least
+    if bound <= _ITEMS_PER_ENTRY_WORTH_A_SCAN * n_entries:
+        for block in range(0, bound, LANES):
+            frequent = reaching(tally, block, least, 0)
+            while frequent:
+                item = block + lowest_bit(frequent)
+                own.items[unsigned(end)], own.counts[unsigned(end)] = item, tally[unsigned(item)]
+                end += 1
+                frequent &= frequent - np.uint64(1)
         for item in range(unsigned(bound)):
             tally[item] = 0
         return end
@@ -182,7 +185,7 @@ def project(
     counts = window(own.counts, child.first_extension, child.n_extensions)
     child.n_bit_sets, cost = costs.best_bit_sets(counts, child.n_rows, n_entries / child.n_rows, closing)
     if not closing and costs.of_counting_pairs(counts, child.n_rows) < cost:
-        child.n_bit_sets, child.n_pairs = child.n_extensions, first_cell(child.n_extensions)
+        child.n_bit_sets, child.n_pairs = child.n_extensions, first_cell(child.n_extensions) + LANES  # read in blocks
     child.n_words = (child.n_rows + 63) >> 6
     node.end_word = child.first_word + child.n_bit_sets * child.n_words
     node.end_tid = child.first_tid + child.n_pairs

@@ -20,6 +20,7 @@ import numpy as np
 from miners.runtime.arrays import Int32s, Int64s, Words
 from miners.runtime.intrinsics import unsigned
 from miners.runtime.jit import helper
+from miners.runtime.vectors import window
 from miners.structures.bit_sets import intersect, pack, plan_packing
 from miners.structures.inverted_index import InvertedIndex
 from miners.structures.levelwise.pair_sweep import row_start
@@ -134,12 +135,12 @@ def pack_bit_sets(projections: Projections, plan: Words, depth: int, n_listed: i
     """Give the listed items bit sets of `stride` words in the free arena, over only the rows of the mask at `depth`."""
     layout, no_shifts = projections.layouts[depth], plan[:0]
     start, mask = layout["arena_used"], projections.masks[depth, : layout["width"]]
-    plan_packing(mask, no_shifts, plan, no_shifts)
+    width = plan_packing(mask, no_shifts, plan, no_shifts)
     for place in range(n_listed):
         item = projections.listed[place]
-        packed = projections.arena[unsigned(start + projections.slots[item] * stride) :]
-        pack(mask_and_bits(projections, depth, item)[1], mask, no_shifts, plan, packed)
-    _hold_every_row(projections, depth, start, stride, stride, n_slots)
+        packed = window(projections.arena, start + projections.slots[item] * stride, width)
+        pack(mask_and_bits(projections, depth, item)[1], mask, plan, packed)
+    _hold_every_row(projections, depth, start, stride, width, n_slots)
 
 
 @helper
