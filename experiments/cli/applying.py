@@ -4,15 +4,14 @@ import dataclasses
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument, Option
-
 from miners import datasets
 from miners.core.display import counted, printable, set_text
 from miners.errors import InputError
 from miners.experiments.cli import overwriting
+from miners.experiments.cli.declaring import Argument, Option
 from miners.experiments.cli.explanation import parse_items
 from miners.experiments.cli.mining import print_remainder, read_data
-from miners.experiments.cli.options import Data, FileOptions, Limits, Out, Seed, Show, Threads, with_options
+from miners.experiments.cli.options import Data, FileOptions, Limits, Out, Seed, Show, Threads
 from miners.experiments.cli.ranking import RankingOptions
 from miners.experiments.cli.terminal import figure, note, print_rows
 
@@ -27,7 +26,6 @@ Like = Annotated[
 _COMPARED = ("confidence", "lift")
 
 
-@with_options(ranking=RankingOptions, reading=FileOptions, limits=Limits)
 def evaluate(
     rules: SavedRules,
     data: Data,
@@ -54,7 +52,6 @@ def evaluate(
     print_remainder(len(kept), show, "rule", out)
 
 
-@with_options(reading=FileOptions, limits=Limits)
 def recommend(
     rules: SavedRules,
     reading: FileOptions,

@@ -4,19 +4,20 @@ import dataclasses
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-import typer
-from typer import Argument, Option
-
 from miners.core.display import printable
 from miners.errors import InputError
+from miners.experiments.cli.declaring import Argument, Option, OptionGroup, under_heading
 from miners.experiments.cli.measuring import Scheduler, TimeCap, connected, noting_set_aside, print_table
-from miners.experiments.cli.options import FileOptions, OptionGroup, in_panel, with_options
+from miners.experiments.cli.options import FileOptions
 from miners.experiments.cli.terminal import note
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_sweep, _measuring = in_panel("Grid (each may have several values, separated by commas)"), in_panel("Measuring")
+_sweep, _measuring = (
+    under_heading("Grid (each may have several values, separated by commas)"),
+    under_heading("Measuring"),
+)
 
 
 @dataclasses.dataclass
@@ -49,7 +50,6 @@ class Measuring(OptionGroup):
     fresh: Annotated[bool, _measuring("Measure all of a study file's points again.", "--fresh")] = False
 
 
-@with_options(sweeping=Sweeping, measuring=Measuring, reading=FileOptions)
 def compare(
     data: Annotated[
         list[str],
@@ -68,7 +68,7 @@ def compare(
     out: Annotated[Path, Option("--out", "-o", help="The folder for measurements and report.")] = Path("comparison"),
     time_cap: TimeCap = None,
     scheduler: Scheduler = None,
-) -> None:
+) -> int:
     """Time algorithms on any data, check that their answers agree, and write plots, tables and a report."""
     from miners import experiments
     from miners.experiments.report.comparison import remarks, setting, verdict
@@ -94,8 +94,7 @@ def compare(
         summarize(error.measurements)
         raise
     summarize(measurements)
-    if (measurements["status"] != "ok").all():
-        raise typer.Exit(1)
+    return int((measurements["status"] != "ok").all())
 
 
 def _numbers(option: str, text: str) -> list[float]:

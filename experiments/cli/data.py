@@ -3,15 +3,13 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
-
 from miners import datasets
 from miners.core.display import counted, printable
-from miners.experiments.cli.options import Limits, Seed, with_options
+from miners.experiments.cli.declaring import Argument, Option
+from miners.experiments.cli.options import Limits, Seed
 from miners.experiments.cli.terminal import note
 
 
-@with_options(limits=Limits)
 def generate(
     name: Annotated[str, Argument(metavar="NAME", help="Such as T10.I5.D250000.N500; + merges sets record by record.")],
     out: Annotated[Path, Option("--out", "-o", help="A .dat (FIMI), .csv, .jsonl or .parquet file.")],

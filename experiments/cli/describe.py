@@ -3,16 +3,14 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
-
 from miners.datasets.files import atomic_write
+from miners.experiments.cli.declaring import Option
 from miners.experiments.cli.mining import read_data
-from miners.experiments.cli.options import Data, FileOptions, Limits, Seed, with_options
+from miners.experiments.cli.options import Data, FileOptions, Limits, Seed
 from miners.experiments.cli.overwriting import check_outputs
 from miners.experiments.cli.picture import check_picture, save
 
 
-@with_options(reading=FileOptions, limits=Limits)
 def describe(
     data: Data,
     reading: FileOptions,

@@ -3,10 +3,8 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
-from typer import Argument, Option
-
 from miners.core.display import counted
+from miners.experiments.cli.declaring import Argument, Option
 from miners.experiments.cli.measuring import print_table
 from miners.experiments.cli.terminal import note
 
@@ -18,7 +16,7 @@ def diff(
     baseline: Annotated[
         str | None, Option(help="The algorithm that cancels the machine's drift.", show_default="one that is unchanged")
     ] = None,
-) -> None:
+) -> int:
     """Compare two folders point by point. Exits with 1 if an answer changed, or a point is slower beyond doubt."""
     import pandas as pd
 
@@ -56,5 +54,4 @@ def diff(
     tally = ", ".join(f"{count} {change}" for change in Change if (count := (points["change"] == change).sum()))
     is_worse = points["change"].isin(regressions.REGRESSIONS)
     print(f"{counted(is_worse.sum(), 'regression') if is_worse.any() else 'No regression'}: {tally}.")
-    if is_worse.any():
-        raise typer.Exit(1)
+    return int(is_worse.any())

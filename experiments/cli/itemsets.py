@@ -4,14 +4,13 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Option
-
 import miners
 from miners import datasets
 from miners.core.display import counted, set_text
 from miners.errors import InputError, TooLargeError
+from miners.experiments.cli.declaring import Option
 from miners.experiments.cli.mining import Mining, MiningJob, check_keywords, print_remainder
-from miners.experiments.cli.options import Data, FileOptions, Limits, Out, Seed, Show, with_options
+from miners.experiments.cli.options import Data, FileOptions, Limits, Out, Seed, Show
 from miners.experiments.cli.terminal import figure, note, print_rows
 
 if TYPE_CHECKING:
@@ -20,7 +19,6 @@ if TYPE_CHECKING:
 _COUNTS_PER_BLOCK = 1 << 20
 
 
-@with_options(mining=Mining, reading=FileOptions, limits=Limits)
 def itemsets(
     data: Data,
     mining: Mining,

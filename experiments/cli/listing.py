@@ -3,9 +3,8 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument
-
 from miners.errors import InputError
+from miners.experiments.cli.declaring import Argument
 from miners.experiments.cli.measuring import print_table
 
 
@@ -31,7 +30,7 @@ def algorithms() -> None:
 
 
 def study(
-    name: Annotated[str | None, Argument(help="A part of `reproduce`, or speed.", show_default="list them")] = None,
+    name: Annotated[str | None, Argument(help="A part of `reproduce`, or speed; without one, list them.")] = None,
 ) -> None:
     """Print one of the study files behind `reproduce` and `speed`, to copy, change and give to `compare`."""
     files = {file.stem: file for file in sorted(Path(__file__).parents[1].rglob("*.toml"))}

@@ -5,9 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Option
-
 from miners.core.display import printable
+from miners.experiments.cli.declaring import Option
 from miners.experiments.cli.terminal import note, print_rows
 
 if TYPE_CHECKING:

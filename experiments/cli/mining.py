@@ -13,13 +13,14 @@ from miners.algorithms import ALGORITHMS, Algorithm
 from miners.core.display import counted
 from miners.errors import InputError
 from miners.experiments.cli import overwriting
-from miners.experiments.cli.options import FileOptions, MaxLen, OptionGroup, Threads, in_panel
+from miners.experiments.cli.declaring import OptionGroup, under_heading
+from miners.experiments.cli.options import FileOptions, MaxLen, Threads
 from miners.experiments.cli.terminal import note, option_name, with_option_names
 
 if TYPE_CHECKING:
     from miners import Itemsets, Transactions
 
-_threshold, _method = in_panel("Thresholds"), in_panel("Method")
+_threshold, _method = under_heading("Thresholds"), under_heading("Method")
 
 
 @dataclasses.dataclass

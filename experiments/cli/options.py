@@ -1,17 +1,11 @@
 """The options that several commands share. Importing this must stay cheap, since `--help` needs it."""
 
 import dataclasses
-import functools
-import inspect
-from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
-from typer import Argument, Option
-
+from miners.experiments.cli.declaring import Argument, Option, OptionGroup, under_heading
 from miners.runtime.settings import configure
-
-Command = Callable[..., None]
 
 Data = Annotated[str, Argument(metavar="DATA", help="A file (- for standard input), a catalogue name or a QUEST name.")]
 Seed = Annotated[int, Option(min=0, help="The seed of generated data.")]
@@ -23,40 +17,7 @@ Out = Annotated[
 ]
 
 
-def in_panel(panel: str) -> Callable[..., Any]:
-    """A maker of options that `--help` lists under one heading."""
-    return lambda help, *names, **settings: Option(*names, help=help, rich_help_panel=panel, **settings)
-
-
-class OptionGroup:
-    """Base of the dataclasses whose fields are options, named as the keywords that they stand for."""
-
-    def keywords(self) -> dict[str, Any]:
-        """The options that were given."""
-        return {name: value for name, value in vars(self).items() if value is not None}
-
-
-def with_options(**groups: type[Any]) -> Callable[[Command], Command]:
-    """Make each named parameter of a command stand for all the options of its group, which Typer cannot nest."""
-
-    def decorate(command: Command) -> Command:
-        @functools.wraps(command)
-        def flattened(**given: Any) -> None:
-            for name, group in groups.items():
-                given[name] = group(**{field.name: given.pop(field.name) for field in dataclasses.fields(group)})
-            command(**given)
-
-        own = [each for name, each in inspect.signature(command).parameters.items() if name not in groups]
-        added = [each for group in groups.values() for each in inspect.signature(group).parameters.values()]
-        parameters = [each.replace(kind=each.KEYWORD_ONLY) for each in own + added]
-        flattened.__annotations__ = {each.name: each.annotation for each in parameters}
-        flattened.__dict__["__signature__"] = inspect.Signature(parameters)
-        return flattened
-
-    return decorate
-
-
-_file = in_panel("Reading a file")
+_file = under_heading("Reading a file")
 
 
 @dataclasses.dataclass

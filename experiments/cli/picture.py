@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from miners.datasets.files import atomic_write, check_writable
 from miners.errors import InputError
-from miners.experiments.cli.options import OptionGroup, in_panel
+from miners.experiments.cli.declaring import OptionGroup, under_heading
 from miners.experiments.cli.terminal import note, option_name
 
 if TYPE_CHECKING:
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 _PICTURES = (".png", ".svg", ".pdf")
 _GRAPH_RULES = 20
-_pictures = in_panel("Pictures")
+_pictures = under_heading("Pictures")
 
 
 @dataclasses.dataclass

@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 from miners import datasets
 from miners.core.display import printable
 from miners.errors import InputError
-from miners.experiments.cli.options import OptionGroup, in_panel
+from miners.experiments.cli.declaring import OptionGroup, under_heading
 from miners.experiments.cli.terminal import figure, note, print_rows, with_option_names
 
 if TYPE_CHECKING:
     from miners import Rules
 
-_ranking = in_panel("Filtering and ordering")
+_ranking = under_heading("Filtering and ordering")
 _CONDITION = re.compile(r"\s*([\w -]+?)\s*([<>]=?|=)\s*([-+]?(?:(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|inf))\s*")
 _USUAL_MEASURES = ["count", "support", "confidence", "lift"]
 _SHOWN_STATISTICS = ["adjusted_p_value", "confidence_low", "confidence_high", "odds_ratio", "relative_risk"]

@@ -3,10 +3,8 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-import typer
-from typer import Argument, Option
-
 from miners.core.display import printable
+from miners.experiments.cli.declaring import Argument, Option
 from miners.experiments.cli.measuring import Scheduler, connected, noting_set_aside, print_table
 from miners.experiments.cli.terminal import note
 
@@ -17,7 +15,7 @@ if TYPE_CHECKING:
 def reproduce(
     parts: Annotated[
         list[str] | None,
-        Argument(help="Any of table1, table2, figure3, figure4, figure5, claims and planted.", show_default="all"),
+        Argument(help="Any of table1, table2, figure3, figure4, figure5, claims and planted; all by default."),
     ] = None,
     quick: Annotated[bool, Option("--quick", help="Fewer records and points. Never overwrites full results.")] = False,
     strict: Annotated[
@@ -37,7 +35,7 @@ def reproduce(
         float | None, Option(help="The seconds at which a curve ends.", show_default="10, or 30 for planted rules")
     ] = None,
     scheduler: Scheduler = None,
-) -> None:
+) -> int:
     """Measure both papers' tables, figures and claims afresh, and write the report. An interrupted run resumes."""
     from miners import experiments
     from miners.experiments.papers.report import failures
@@ -58,10 +56,9 @@ def reproduce(
     _summarize(done)
     if done.skipped:
         _explain_skipped(done)
-    if failed := failures(done.measurements):
-        for line in failed:
-            note(f"miners: {line}")
-        raise typer.Exit(1)
+    for line in (failed := failures(done.measurements)):
+        note(f"miners: {line}")
+    return 1 if failed else 0
 
 
 def _summarize(done: "Reproduction") -> None:

@@ -5,14 +5,14 @@ from collections.abc import Hashable, Iterator, Sequence
 from typing import TYPE_CHECKING, Annotated, Any
 
 import miners
+from miners.experiments.cli.declaring import OptionGroup, under_heading
 from miners.experiments.cli.mining import MiningJob, check_keywords
-from miners.experiments.cli.options import OptionGroup, in_panel
 
 if TYPE_CHECKING:
     from miners import Itemsets, Rules
 
-_threshold = in_panel("Thresholds")
-_side = in_panel("The two sides (ITEM may be a column, or a pattern such as 'RX_*'; repeat an option for several)")
+_threshold = under_heading("Thresholds")
+_side = under_heading("The two sides (ITEM may be a column, or a pattern such as 'RX_*'; repeat an option for several)")
 
 
 def _items(help: str) -> Any:

@@ -5,14 +5,13 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Option
-
 from miners import datasets
 from miners.core.display import counted
 from miners.errors import InputError
+from miners.experiments.cli.declaring import Option
 from miners.experiments.cli.explanation import explain_rule
 from miners.experiments.cli.mining import Mining, MiningJob, print_remainder
-from miners.experiments.cli.options import Data, FileOptions, Limits, Out, Seed, Show, with_options
+from miners.experiments.cli.options import Data, FileOptions, Limits, Out, Seed, Show
 from miners.experiments.cli.picture import PictureOptions
 from miners.experiments.cli.ranking import RankingOptions
 from miners.experiments.cli.rule_search import RuleOptions, find_rule_batches, find_rules
@@ -21,14 +20,6 @@ if TYPE_CHECKING:
     from miners import Rules
 
 
-@with_options(
-    mining=Mining,
-    wanted=RuleOptions,
-    ranking=RankingOptions,
-    pictures=PictureOptions,
-    reading=FileOptions,
-    limits=Limits,
-)
 def rules(
     data: Data,
     mining: Mining,

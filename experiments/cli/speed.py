@@ -3,9 +3,8 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
-
 from miners.core.display import printable
+from miners.experiments.cli.declaring import Argument, Option
 from miners.experiments.cli.measuring import noting_set_aside, print_table
 from miners.experiments.cli.terminal import note
 

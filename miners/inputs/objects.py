@@ -119,7 +119,9 @@ def _read(address: int) -> int:
     return ctypes.c_ssize_t.from_address(address).value
 
 
-@compiled_as(lambda address: types.void(_address), lambda context, builder, _, args: build_prefetch(context, builder, args[0]))
+@compiled_as(
+    lambda address: types.void(_address), lambda context, builder, _, args: build_prefetch(context, builder, args[0])
+)
 def _expect(address: int) -> None:
     """Start loading what lies there. Any address will do."""
 

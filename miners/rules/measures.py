@@ -48,7 +48,8 @@ MEASURES = (
 ALL_COLUMNS = (*COUNT_COLUMNS, *MEASURES, *STATISTICS, ITEMWISE_P)
 
 _RULES_WORTH_KERNEL = 1 << 15  # NumPy measures fewer in a millisecond, and has nothing to compile
-_RULES_PER_HUGE_PAGE, _MOST_PER_CALL = 1 << 18, 1 << 20
+_NUMBERS_WORTH_A_THREAD, _MOST_PER_CALL = 1 << 20, 1 << 20
+_NUMBERS_PER_PAGE = 512
 _STRIDE = 128  # rules are measured so many at a time, in lines of a scratch array that stays in the cache
 _N_COUNTS, _N_MEASURES = len(COUNT_COLUMNS), len(MEASURES)
 
@@ -99,7 +100,8 @@ def measured(
     if len(counts) < _RULES_WORTH_KERNEL:
         return _measured_by_numpy(names, counts, set_counts.take(antecedents), set_counts.take(consequents), n_rows)
     lines = np.array([ALL_COLUMNS.index(name) for name in names], np.int64)
-    columns = np.empty((len(names), len(counts)))  # one allocation gets huge pages, which are much quicker to fill
+    n_threads = min(thread_count(None), 1 + len(names) * len(counts) // _NUMBERS_WORTH_A_THREAD)
+    columns = _with_its_pages((len(names), len(counts)), n_threads)
     whole = columns.view(np.int64)
 
     def fill(span: tuple[int, int]) -> None:
@@ -108,11 +110,21 @@ def measured(
             set_counts, antecedents, consequents, counts, np.float64(n_rows), *span, lines, scratch, columns, whole
         )
 
-    # Two threads that begin one huge page both have to clear it, so each gets at least a page of every column.
-    n_threads = max(min(thread_count(None), len(counts) // _RULES_PER_HUGE_PAGE), 1)
     size = min(len(counts) // n_threads + 1, _MOST_PER_CALL)
-    run_tasks(fill, spans(len(counts), size), None, "measuring rules")
+    run_tasks(fill, spans(len(counts), size), n_threads, "measuring rules")
     return {name: (whole if name in COUNT_COLUMNS else columns)[column] for column, name in enumerate(names)}
+
+
+def _with_its_pages(shape: tuple[int, int], threads: int) -> Floats:
+    """An empty array, in one allocation so that it gets huge pages, which are much quicker to fill.
+
+    Two threads that begin one page both have to clear it. So each first touches a stretch of its own.
+    """
+    array = np.empty(shape)
+    if threads > 1:
+        stretches = np.array_split(array.ravel()[::_NUMBERS_PER_PAGE], threads)
+        run_tasks(lambda stretch: np.copyto(stretch, 0.0), stretches, threads, "measuring rules")
+    return array
 
 
 def _measured_by_numpy(

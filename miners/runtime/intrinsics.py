@@ -114,6 +114,17 @@ def can_extract_bits() -> bool:
     return bool(config.CPU_NAME != "generic")
 
 
+def _build_vector_bytes(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    features = context.codegen().magic_tuple()[2]
+    return _I64(64 if "+avx512bw" in features else 32 if "+avx2" in features else 16)
+
+
+@compiled_as(lambda: types.int64(), _build_vector_bytes)
+def vector_bytes() -> int:
+    """The size of the processor's vector registers."""
+    return 16
+
+
 def _build_extract_bits(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     return call_llvm(builder, "llvm.x86.bmi.pext.64", _I64, list(args)) if _targets_fast_pext(context) else _I64(0)
 

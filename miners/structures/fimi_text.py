@@ -1,6 +1,6 @@
 """Sets as lines of FIMI's text: the items, then the count in brackets, as in `58 52 (3184)`.
 
->>> spelling, text = spell(["tea", "jam"]), np.empty(200, np.uint8)
+>>> spelling, text = spell(["tea", "jam"], n_rows=20), np.empty(200, np.uint8)
 >>> sets, counts = np.array([[1, 0]], np.int8), np.array([12], np.int64)
 >>> n_sets, n_bytes = write_level(sets, counts, spelling, text, 0)
 >>> bytes(text[:n_bytes])
@@ -13,15 +13,15 @@ from typing import NamedTuple
 import numpy as np
 
 from miners.runtime.arrays import Bytes, Int64s, Ints, Words
-from miners.runtime.intrinsics import load_word, lowest_bit, store_word, unsigned
+from miners.runtime.intrinsics import load_word, store_word, unsigned
 from miners.runtime.jit import helper, kernel
 from miners.structures.outline_kernels import fields
 
 _SPARE_BYTES = 96  # after a line's items: for its count, and for copies that run over
 
 _WORDS_AT_ONCE = 6
-_ZEROS = np.uint64(0x3030303030303030)
-_OPENING, _CLOSING = np.uint64(ord("(")), np.uint64(int.from_bytes(b")\n", "little"))
+_TABLED_COUNTS = 10**5  # with its brackets and the line's end, a smaller count fits a word
+_ZERO, _OPENING, _CLOSING, _NEWLINE = b"0()\n"
 
 
 class Spelling(NamedTuple):
@@ -30,12 +30,24 @@ class Spelling(NamedTuple):
     text: Bytes
     starts: Int64s
     longest: int
+    endings: Words  # by count: the rest of the line, in a word's first bytes
+    ending_lengths: Bytes
 
 
-def spell(labels: Sequence[str]) -> Spelling:
+def spell(labels: Sequence[str], n_rows: int) -> Spelling:
     encoded = [label.encode() + b" " for label in labels]
     lengths = np.array([0, *map(len, encoded)], np.int64)
-    return Spelling(np.frombuffer(b"".join([*encoded, bytes(8)]), np.uint8), lengths.cumsum(), int(lengths.max()))
+    n_tabled = min(n_rows + 1, _TABLED_COUNTS)
+    endings, ending_lengths = np.zeros(n_tabled, np.uint64), np.empty(n_tabled, np.uint8)
+    _spell_endings(endings.view(np.uint8), ending_lengths)
+    text = np.frombuffer(b"".join([*encoded, bytes(8)]), np.uint8)
+    return Spelling(text, lengths.cumsum(), int(lengths.max()), endings, ending_lengths)
+
+
+@kernel
+def _spell_endings(endings: Bytes, lengths: Bytes) -> None:
+    for count in range(len(lengths)):
+        lengths[count] = _spell_ending(count, endings, 8 * count) - 8 * count
 
 
 @helper
@@ -50,28 +62,24 @@ def _put_item(spelling: Spelling, item: int, text: Bytes, end: int) -> int:
 
 
 @helper
-def _eight_digits(number: int) -> np.uint64:
-    """A number below 10^8 with a digit in each byte, the first one lowest. The halves are split side by side."""
-    fours = number // 10_000 | number % 10_000 << 32
-    hundreds = fours * 10_486 >> 20 & 0x0000007F0000007F
-    twos = hundreds | fours - 100 * hundreds << 16
-    tens = twos * 103 >> 10 & 0x000F000F000F000F
-    return np.uint64(tens | twos - 10 * tens << 8)
+def _spell_ending(count: int, text: Bytes, end: int) -> int:
+    n_digits, limit = 1, 10
+    while count >= limit:
+        n_digits, limit = n_digits + 1, 10 * limit
+    text[unsigned(end)] = _OPENING
+    for place in range(n_digits):
+        text[unsigned(end + n_digits - place)] = _ZERO + count % 10
+        count //= 10
+    text[unsigned(end + n_digits + 1)], text[unsigned(end + n_digits + 2)] = _CLOSING, _NEWLINE
+    return end + n_digits + 3
 
 
 @helper
-def _put_count(count: int, text: Bytes, end: int) -> int:
-    is_long = count >= 10**8
-    digits = _eight_digits(count // 10**8 if is_long else count)
-    n_zeros = lowest_bit(digits) >> 3
-    store_word(text, end, _OPENING)
-    store_word(text, end + 1, (digits | _ZEROS) >> np.uint64(8 * n_zeros))
-    end += 9 - n_zeros
-    if is_long:
-        store_word(text, end, _eight_digits(count % 10**8) | _ZEROS)
-        end += 8
-    store_word(text, end, _CLOSING)
-    return end + 2  # type: ignore[no-any-return]
+def _put_count(spelling: Spelling, count: int, text: Bytes, end: int) -> int:
+    if count >= len(spelling.endings):
+        return _spell_ending(count, text, end)
+    store_word(text, end, spelling.endings[unsigned(count)])
+    return end + np.int64(spelling.ending_lengths[unsigned(count)])  # type: ignore[return-value]
 
 
 @kernel
@@ -83,7 +91,7 @@ def write_level(sets: Ints, counts: Ints, spelling: Spelling, text: Bytes, end: 
             if line_end + spelling.longest + _SPARE_BYTES > len(text):
                 return row, end
             line_end = _put_item(spelling, np.int64(item), text, line_end)  # type: ignore[arg-type]
-        end = _put_count(counts[unsigned(row)], text, line_end)
+        end = _put_count(spelling, counts[unsigned(row)], text, line_end)
     return len(counts), end
 
 
@@ -124,6 +132,6 @@ def write_listing(
             offset += 8
         ends[unsigned(depth)] = _put_item(spelling, item, line, n_shared)
         if depth >= min_len:
-            end = _put_count(count, text, _put_item(spelling, item, text, end + n_shared))
+            end = _put_count(spelling, count, text, _put_item(spelling, item, text, end + n_shared))
             n_written, highest = n_written + 1, max(highest, count)
     return len(listing), n_written, end, highest

@@ -7,9 +7,9 @@ import numpy as np
 from miners.runtime.arrays import Int32s, Int64s, Words
 from miners.runtime.intrinsics import unsigned
 from miners.runtime.jit import kernel
-from miners.runtime.threads import run_tasks, weighted_spans
+from miners.runtime.threads import checkpoint, run_tasks, spans, weighted_spans
 
-_ENTRIES_PER_CALL = 20_000_000
+_ENTRIES_PER_CALL, _ENTRIES_WORTH_A_THREAD = 20_000_000, 400_000
 
 
 class InvertedIndex(NamedTuple):
@@ -23,7 +23,9 @@ class InvertedIndex(NamedTuple):
     rows: Int32s
 
 
-def build_index(offsets: Int64s, items: Int32s, item_counts: Int64s, n_bit_sets: int) -> InvertedIndex:
+def build_index(
+    offsets: Int64s, items: Int32s, item_counts: Int64s, n_bit_sets: int, threads: int = 1
+) -> InvertedIndex:
     """Index the items that `item_counts` covers, which may be only the first ones.
 
     The rows [0, 1], [0, 2] and [1], with a bit set for item 0 alone:
@@ -36,10 +38,33 @@ def build_index(offsets: Int64s, items: Int32s, item_counts: Int64s, n_bit_sets:
     np.cumsum(item_counts[n_bit_sets:], out=starts[n_bit_sets + 1 :])
     bits = np.zeros((n_bit_sets, (len(offsets) + 62) // 64), np.uint64)
     index = InvertedIndex(bits, starts, np.empty(starts[-1], np.int32))
-    cursors, block = starts[:-1].copy(), np.zeros(n_bit_sets, np.uint64)
-    tasks = weighted_spans(offsets, _ENTRIES_PER_CALL)
-    run_tasks(lambda task: _index_rows(offsets, items, *task, index, cursors, block), tasks, 1, "indexing")
+    # A part has a cursor for every item, and whole words of the bit sets.
+    n_parts = min(threads, 1 + int(offsets[-1]) // max(_ENTRIES_WORTH_A_THREAD, 8 * len(item_counts)))
+    parts = spans(len(offsets) - 1, 64 * (bits.shape[1] // n_parts + 1))
+    cursors = np.vstack([starts[:-1], np.zeros((max(len(parts) - 1, 0), len(item_counts)), np.int64)])
+
+    def count(part: int) -> None:
+        _count_items(items[offsets[parts[part][0]] : offsets[parts[part][1]]], cursors[part + 1])
+
+    if len(index.rows) and len(parts) > 1:
+        run_tasks(count, range(len(parts) - 1), threads, "indexing")
+        cursors.cumsum(axis=0, out=cursors)
+
+    def fill(part: int) -> None:
+        (first, last), block = parts[part], np.zeros(n_bit_sets, np.uint64)
+        for start, stop in weighted_spans(offsets[first : last + 1] - offsets[first], _ENTRIES_PER_CALL):
+            checkpoint()
+            _index_rows(offsets, items, first + start, first + stop, index, cursors[part], block)
+
+    run_tasks(fill, range(len(parts)), threads, "indexing")
     return index
+
+
+@kernel
+def _count_items(items: Int32s, counts: Int64s) -> None:
+    for entry in range(unsigned(len(items))):
+        if items[entry] < len(counts):
+            counts[np.uint32(items[entry])] += 1
 
 
 @kernel

@@ -11,14 +11,14 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-import typer
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from miners import Transactions
 from miners.datasets.reading import read, read_described
 from miners.errors import InputError
-from miners.experiments.cli.options import FileOptions, with_options
+from miners.experiments.cli.declaring import Command
+from miners.experiments.cli.options import FileOptions
 from miners.inputs.notes import DataWarning
 from miners.inputs.questions import AmbiguousError
 from tests.datasets.real_forms import real_forms
@@ -45,14 +45,12 @@ def answers(path, **options):
 
 def keywords_of(command_line):
     """What the command makes of its options."""
-    found, app = {}, typer.Typer()
+    found = {}
 
-    @app.command()
-    @with_options(options=FileOptions)
-    def record(options):
+    def record(options: FileOptions):
         found.update(options.keywords())
 
-    app(shlex.split(command_line), standalone_mode=False)
+    Command(record)(shlex.split(command_line), standalone_mode=False)
     return found
 
 

@@ -272,7 +272,7 @@ def test_only_what_is_needed_is_imported(line, unwanted):
         [sys.executable, "-X", "importtime", *COMMAND[1:], *line.split()], capture_output=True, check=True
     )
     imported = {text.rpartition("|")[2].strip() for text in result.stderr.decode().splitlines()}
-    assert "typer" in imported
+    assert "click" in imported
     assert not imported & unwanted
 
 

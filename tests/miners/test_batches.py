@@ -114,7 +114,7 @@ def test_long_labels_are_written_whole(monkeypatch):
 @given(st.integers(1, 2**31 - 1) | st.sampled_from([10**power - less for power in range(1, 10) for less in (0, 1)]))
 def test_counts_are_spelled_as_python_spells_them(count):
     text = np.empty(200, np.uint8)
-    _, end = fimi_text.write_level(np.zeros((1, 1), np.int8), np.array([count]), fimi_text.spell(["a"]), text, 0)
+    _, end = fimi_text.write_level(np.zeros((1, 1), np.int8), np.array([count]), fimi_text.spell(["a"], 1000), text, 0)
     assert bytes(text[:end]) == f"a ({count})\n".encode()
 
 

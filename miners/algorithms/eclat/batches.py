@@ -72,7 +72,7 @@ class ItemsetBatches:
 
     def write_fimi(self, spelled: Sequence[str], write: Callable[[memoryview], object]) -> int:
         """Hand FIMI's text to `write` in order, made on all threads from the spelled labels. Return its lines."""
-        spelling, n_written = fimi_text.spell(spelled), 0
+        spelling, n_written = fimi_text.spell(spelled, self.n_rows), 0
         texts = PerThread(lambda: np.empty(_BYTES_PER_TEXT + 2 * len(spelling.text), np.uint8))
 
         def render(piece: Piece) -> Iterator[Bytes | Piece]:
@@ -87,16 +87,20 @@ class ItemsetBatches:
                 self.observer(output.highest_count, output.itemsets)
                 n_written += output.n_sets
 
-        pipe(self._pieces(_SETS_PER_TEXT), render, emit, self._query.threads)
+        pipe(self._pieces(None), render, emit, self._query.threads)
         return n_written
 
-    def _pieces(self, n_sets: int) -> Iterator[Piece]:
+    def _pieces(self, n_sets: int | None) -> Iterator[Piece]:
+        """Without `n_sets`, they are cut wherever that is quickest."""
         if self._goal == Goal.LISTING:
-            path = np.zeros(MAX_DEPTH, np.int64)
-            for listing in _recut(Search(self._query, self._goal).in_order(), n_sets, lambda records: n_sets):
+            path, listings = np.zeros(MAX_DEPTH, np.int64), Search(self._query, self._goal).in_order()
+            for listing in _recut(listings, n_sets, lambda records: n_sets) if n_sets else filter(len, listings):
                 yield _ListedPiece(self._query, listing, path.copy(), self._min_len)
                 follow(listing, path)
             return
+        yield from self._condensed_pieces(n_sets or _SETS_PER_TEXT)
+
+    def _condensed_pieces(self, n_sets: int) -> Iterator[Piece]:
         condensed, limit = Condensed(self._query, self._goal), n_sets * _RECORDS_PER_CLOSED_SET
         for records in _recut(condensed.search().in_order(), limit, lambda rest: end_of_sets(rest, n_sets, limit)):
             yield _CondensedPiece(condensed, condensed.levels(records), self._min_len)

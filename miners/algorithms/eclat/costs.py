@@ -6,7 +6,7 @@ import numpy as np
 
 from miners.algorithms.eclat.subset_table import MOST_ITEMS
 from miners.runtime.arrays import Int32s
-from miners.runtime.intrinsics import can_extract_bits, unsigned
+from miners.runtime.intrinsics import can_extract_bits, unsigned, vector_bytes
 from miners.runtime.jit import helper
 
 # Rough nanoseconds. Only their ratios matter.
@@ -14,8 +14,9 @@ _PER_INTERSECTION, _PER_WORD = 5.0, 0.35
 _PER_WORD_WITHOUT_PEXT = 0.7  # both include the packing of the child's bit sets
 _PER_LIST, _PER_ROW, _PER_ENTRY = 60.0, 16.0, 2.0
 _PER_CELL, _PER_PAIRED_ENTRY, _PER_PAIR = 0.7, 4.0, 1.0
-_PER_TABLE, _PER_SUBSET, _PER_TRANSPOSED_WORD, _PER_TABLED_ROW = 60.0, 0.2, 8.0, 0.6
-_PER_SECOND_TABLE = 200.0  # beside reading the rows again
+_PER_TABLE, _PER_TRANSPOSED_WORD, _PER_TABLED_ROW = 60.0, 8.0, 0.6
+_PER_SUBSET, _PER_VECTOR_OF_SUBSETS = 0.07, 2.1
+_PER_SECOND_TABLE, _PER_PROJECTED_WORD = 200.0, 0.7  # beside reading its rows
 _PER_SET, _PER_SET_WORD = 14.0, 0.25  # of branching, with the building of the bit sets
 _USUAL_SURVIVORS = 6  # of a node's candidates in a sparse database; each needs its bit set
 _MOST_PAIRED = 2048  # extensions, so that the triangle stays in the cache
@@ -65,8 +66,12 @@ def best_table(counts: Int32s, n_rows: int, n_words: int, min_count: int, most_a
     if len(counts) < _FEWEST_TABLED:
         return 0, 0.0
     n_items, n_lost, fixed = 0, 0, 0.0
-    # One more item doubles the table. That pays until a second table, for its branch, would cost less.
-    while n_items < len(counts) and _PER_SUBSET * (1 << n_items) <= fixed + _PER_SECOND_TABLE:
+    per_subset = _PER_SUBSET + _PER_VECTOR_OF_SUBSETS / (vector_bytes() // 4)
+    # One more item doubles the table. That pays until a second table, over the rows of its branch, would cost less.
+    while n_items < len(counts):
+        reading = _PER_PROJECTED_WORD * n_items * n_words + fixed * counts[unsigned(n_items)] / n_rows
+        if per_subset * (1 << n_items) > _PER_SECOND_TABLE + reading:
+            break
         n_lost += n_rows - counts[unsigned(n_items)]
         n_items += 1
         fixed = n_words * (_PER_TRANSPOSED_WORD + n_items) + _PER_TABLED_ROW * min(n_lost, 64 * n_words)
@@ -77,7 +82,7 @@ def best_table(counts: Int32s, n_rows: int, n_words: int, min_count: int, most_a
         whole = int(longest)
         shorter = _SUBSETS[unsigned(n_items), unsigned(whole)]
         longer = _SUBSETS[unsigned(n_items), unsigned(whole + 1)]
-        cost = _PER_TABLE + fixed + _PER_SUBSET * (1 << n_items)
+        cost = _PER_TABLE + fixed + per_subset * (1 << n_items)
         if cost < per_set * (shorter + (longer - shorter) * (longest - whole)):
             return n_items, cost
         n_items -= 1

@@ -96,6 +96,13 @@ class Cursor:
         self._make_room()
         return self._records[:n_records]
 
+    def kept(self, records: Ints) -> Ints:
+        """The latest records, safe from the next call. Many keep their array, and the search takes a new one."""
+        if 2 * records.nbytes < _RECORD_BYTES_PER_CALL:
+            return records.copy()
+        self._records = np.empty_like(self._records)
+        return records
+
     def _make_room(self) -> None:
         """Enlarge the store if the kernel stopped at a node that it could not hold."""
         *_, n_extensions, n_words, n_tids = self._space.nodes[self._status["n_open"]].item()

@@ -41,7 +41,7 @@ def build_root(query: Query, goal: Goal) -> Root:
     else:
         row_length = item_counts.sum() / max(len(data), 1)
         n_bit_sets = n_frequent if pair_work <= SMALL_WORK else _best_bit_sets(counts, len(data), row_length, closing)
-        index = build_index(data.offsets, data.items, item_counts, n_bit_sets)
+        index = build_index(data.offsets, data.items, item_counts, n_bit_sets, query.threads)
     bits, n_shifts = index.bits, 0
     is_dense = n_bit_sets >= _DENSE_ITEMS and counts[_DENSE_ITEMS - 1] >= _DENSE_SHARE * len(data)
     if is_dense and n_bit_sets <= 64 and len(data) >= _ROWS_WORTH_MERGING and query.max_len > 2:

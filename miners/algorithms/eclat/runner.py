@@ -65,7 +65,7 @@ class Search:
 
         def copies(task: tuple[int, int]) -> Iterator[Ints]:
             cursor = idle.pop()
-            yield from map(np.copy, self._chunks(cursor, *task))
+            yield from map(cursor.kept, self._chunks(cursor, *task))
             idle.append(cursor)
 
         yield from chained(list(map(copies, self._tasks(next_item, _TASKS_IN_ORDER))), len(idle))
