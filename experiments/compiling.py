@@ -20,6 +20,7 @@ from miners.runtime import compile_cache
 
 # Dense and sparse data take different paths through most miners. Each is given with a minimum count.
 _QUEST_JOBS = [("T12.I6.D3000.N30", 150), ("T8.I4.D20000.N2000", 20)]
+_INDEXED_IN_PARTS = "T10.I4.D50000.N2000"
 _MANY_ITEMS = 40_000  # past 16-bit item codes
 
 
@@ -37,6 +38,7 @@ def compile_everything(announce: Callable[[str], None]) -> None:
                 algorithm.run(data, min_count=min_count).to_frame()
         announce("counting, rules and exports")
         miners.fpgrowth([range(100)] + [[item] for item in range(100)], min_count=1, max_len=3)  # wide trees
+        miners.count_itemsets(datasets.generate(_INDEXED_IN_PARTS), min_count=100, threads=2)
         pairs = Transactions.from_baskets([[item, item + 1] for item in range(_MANY_ITEMS)])
         for data, min_count in [*jobs, (pairs, 1)]:
             _use_itemsets(data, min_count, Path(name))

@@ -1,9 +1,10 @@
 """Thresholds become exact fractions and whole counts here, and nowhere else."""
 
 import math
+import sys
 from decimal import Decimal
 from fractions import Fraction
-from numbers import Integral, Real
+from numbers import Integral, Rational, Real
 
 from miners.errors import InputError
 
@@ -12,6 +13,8 @@ Number = float | Fraction | Decimal
 
 def exact(value: Number, name: str) -> Fraction:
     """The decimal that the user wrote: 0.07 is 7/100, not the nearest binary fraction."""
+    if isinstance(value, Rational) and abs(value) > sys.float_info.max:
+        raise InputError(f"{name} is too large: the limit is {sys.float_info.max:.1e}")
     if isinstance(value, bool) or not isinstance(value, Real | Decimal) or not math.isfinite(value):
         raise InputError(f"{name} must be a finite number, not {value!r}")
     written = Fraction(str(value))

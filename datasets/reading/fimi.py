@@ -10,7 +10,7 @@ from miners.datasets.reading.streams import WAYS_OUT
 from miners.datasets.reading.text import PADDING, TextBlocks
 from miners.inputs.canonical import Canonical, canonical, canonical_of_pieces
 from miners.inputs.encoded import Encoded
-from miners.runtime.arrays import Bytes, Int32s, Int64s, Words
+from miners.runtime.arrays import Bytes, Int32s, Int64s, Ints, Words
 from miners.runtime.intrinsics import compiled_as, element_address, load_word, lowest_bit, popcount, repeated, unsigned
 from miners.runtime.jit import helper, kernel
 from miners.runtime.memory import Budget
@@ -26,7 +26,7 @@ _SPARE_NUMBERS = 1 << 17  # arrays that long cost less than a block does
 
 def read_numbers(text: TextBlocks) -> Canonical | None:
     """None unless the text is all whole numbers without leading zeros, which are not much larger than they are many."""
-    pieces: list[tuple[Int64s, Int32s]] = []
+    pieces: list[tuple[Int64s, Ints]] = []
     budget, largest, n_numbers, n_rows = Budget(), 0, 0, 0
     for parsed in text.map_blocks(_parse):
         if parsed is None:
@@ -40,12 +40,12 @@ def read_numbers(text: TextBlocks) -> Canonical | None:
     if largest > n_numbers:
         return None
     offsets = np.concatenate([[0], *(np.diff(own) for own, _ in pieces)]).cumsum()
-    numbers = np.concatenate([own for _, own in pieces])
+    numbers = np.concatenate([own for _, own in pieces], dtype=np.int32, casting="unsafe")
     pieces.clear()
     return canonical(Encoded(offsets, numbers, range(largest + 1)))
 
 
-def _parse(block: bytes) -> tuple[Int64s, Int32s, int] | None:
+def _parse(block: bytes) -> tuple[Int64s, Ints, int] | None:
     """The offsets of a block's rows, their numbers, and the largest.
 
     >>> offsets, numbers, largest = _parse(b"7 120 \\n\\n3\\n" + PADDING)
@@ -59,7 +59,10 @@ def _parse(block: bytes) -> tuple[Int64s, Int32s, int] | None:
     offsets, numbers = np.zeros(n_lines + 1, np.int64), np.empty(n_numbers, np.int32)
     words = np.empty(_NUMBERS_AT_ONCE + 64, np.uint64)
     n_rows, largest = _parse_numbers(characters, size, words, offsets, numbers)
-    return (offsets[: n_rows + 1], numbers, largest) if largest < _TOO_LONG else None
+    if largest >= _TOO_LONG:
+        return None
+    # All blocks are held until the items are ranked, and fresh memory takes longer to get than to fill.
+    return offsets[: n_rows + 1], numbers.astype(np.min_scalar_type(largest)), largest
 
 
 def _build_bytes_between(context: Any, builder: Any, signature: Any, args: Any) -> Any:

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from miners.datasets.reading.declared import DeclaredFile
 
 _TYPE = re.compile(r"[cdst]|continuous|discrete|string|text|time|basket", re.IGNORECASE)
-_ROLE = re.compile(r"(([cmiw]|class|meta|ignore|weight|\S+=\S+)( |$))*")
+_ROLE = re.compile(r"(([cmiw]|class|meta|ignore|weight|[^\s=]+=\S+)( |$))*")
 _WORDS = {"continuous", "discrete", "string", "class", "meta"}
 _NO_ITEMS = {"m", "i", "w", "meta", "ignore", "weight"}
 _MOST_HEADER_LINES = 12
@@ -20,6 +20,9 @@ _MOST_HEADER_LINES = 12
 
 def is_orange(text: TextBlocks, dialect: Dialect) -> bool:
     """A type may also be empty, or list a column's values between spaces."""
+    top = text.first_lines(0, _MOST_HEADER_LINES)
+    if dialect.separator != ord("\t") and not any(word.encode() in top for word in _WORDS):
+        return False
     names, types, roles, n_lines = _header(text, dialect)
     # Baskets of single letters may look alike, so only between tabs are Orange's abbreviations enough.
     is_spelled_out = any(word in _WORDS for word in [*types, *roles])

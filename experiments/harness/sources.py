@@ -21,6 +21,7 @@ _OUR_FOLDERS = {
 }
 _LIBRARY_FOLDERS = ("site-packages", "dist-packages")  # by name, as an environment may be layered on others
 _STANDARD_LIBRARY = Path(sysconfig.get_path("stdlib"))
+_INSTALLED_PROGRAMS = Path(sysconfig.get_path("scripts"))  # often within a checkout, but no part of it
 _NEVER_TIMED = "miners.plots"  # results import it for their `plot` methods
 _BINARIES = (".so", ".dylib", ".jar")
 
@@ -53,7 +54,7 @@ def is_library(file: Path) -> bool:
 
 def commit_of(file: Path) -> str:
     """The commit of the Git checkout that holds a file, with "-dirty" if it has changes. Empty if there is none."""
-    if is_library(file) or is_ours(file):
+    if is_library(file) or is_ours(file) or file.is_relative_to(_INSTALLED_PROGRAMS):
         return ""
     command = ["git", "describe", "--always", "--dirty", "--abbrev=40", "--exclude=*"]
     try:

@@ -4,7 +4,6 @@ import dataclasses
 import os
 import shlex
 from collections.abc import Iterable, Mapping, Sequence
-from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -19,7 +18,7 @@ from miners.experiments.harness.machines import require_supported_system
 from miners.experiments.harness.sources import package_hash
 from miners.experiments.papers.part import Part, is_quick, study_file
 from miners.experiments.papers.report import PARTS, write_report
-from miners.experiments.study import measure, read_study, store
+from miners.experiments.study import measure, read_study, store, values
 from miners.experiments.study.data import Loader
 from miners.experiments.study.folders import publishing, require_own_folder
 from miners.experiments.study.grid import Experiment
@@ -110,8 +109,7 @@ def experiment_of(part: Part, name: str, quick: bool = False, seeds: Sequence[in
 
 
 def _seeds(first: int, n_seeds: int | None) -> range:
-    if isinstance(first, bool) or not isinstance(first, Integral) or first < 0:
-        raise InputError(f"seed must be a whole number from 0, not {first!r}")
+    first = values.seed(first, "seed")
     if n_seeds is not None and not FEWEST_SEEDS <= whole(n_seeds, "seeds") <= MOST_SEEDS:
         raise InputError(f"seeds is how many the verdicts rest on, from {FEWEST_SEEDS} to {MOST_SEEDS}, not {n_seeds}")
     return range(first, first + (n_seeds or FEWEST_SEEDS))

@@ -39,12 +39,8 @@ def read_and_count(path: Path, min_count: int, threads: int) -> dict[int, int]:
     return miners.count_itemsets(datasets.read(path), min_count=min_count, threads=threads)
 
 
-def read_and_mine(path: Path, min_count: int, threads: int) -> Itemsets:
-    return miners.mine(datasets.read(path), min_count=min_count, threads=threads)
-
-
-def read_and_find_closed(path: Path, min_count: int, threads: int) -> Itemsets:
-    return miners.mine(datasets.read(path), min_count=min_count, kind="closed", threads=threads)
+def read_and_mine(path: Path, min_count: int, threads: int, kind: str = "frequent") -> Itemsets:
+    return miners.mine(datasets.read(path), min_count=min_count, kind=kind, threads=threads)
 
 
 def basket_file(data: Transactions) -> Path:

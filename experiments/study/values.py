@@ -66,7 +66,7 @@ def number(value: Any, key: str) -> Any:
 
 def seed(value: Any, key: str) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral) or value < 0:
-        raise InputError(f"{key} must be whole numbers from 0, not {value!r}")
+        raise InputError(f"{key} takes whole numbers from 0, not {value!r}")
     return int(value)
 
 

@@ -10,7 +10,7 @@ from miners.errors import TooLargeError
 from miners.inputs import recode
 from miners.inputs.encoded import Encoded
 from miners.labels import Labels, sorted_positions
-from miners.runtime.arrays import Int32s, Int64s
+from miners.runtime.arrays import Int32s, Int64s, Ints
 from miners.runtime.threads import run_tasks, weighted_spans
 
 MAX_ROWS = 2**31 - 1
@@ -58,14 +58,14 @@ def canonical(encoded: Encoded, min_count: int = 1, threads: int | None = None) 
 
 
 def canonical_of_pieces(
-    pieces: Sequence[tuple[Int64s, Int32s]], labels: Sequence[Hashable], min_count: int = 1, threads: int | None = None
+    pieces: Sequence[tuple[Int64s, Ints]], labels: Sequence[Hashable], min_count: int = 1, threads: int | None = None
 ) -> Canonical:
     """As `canonical`, of rows that come in several pieces of offsets and codes. Each piece is one task."""
     n_slots = len(labels) + 1
 
-    def count(piece: tuple[Int64s, Int32s]) -> Int32s:
-        counts = np.zeros(n_slots, np.int32)
-        recode.count_rows_per_item(*piece, np.zeros(n_slots, np.int32), counts)
+    def count(piece: tuple[Int64s, Ints]) -> Int32s:
+        (offsets, codes), counts = piece, np.zeros(n_slots, np.int32)
+        recode.count_rows_per_item(offsets, np.asarray(codes, np.int32), np.zeros(n_slots, np.int32), counts)
         return counts[1:]
 
     counts_by_task = np.array(run_tasks(count, pieces, threads, "counting items")).reshape(len(pieces), n_slots - 1)
@@ -81,7 +81,7 @@ def canonical_of_pieces(
         offsets, codes = pieces[task]
         may_repeat = bool(counts_by_task[task].sum() < offsets[-1] - offsets[0])
         ends = new_offsets[first_rows[task] + 1 :]
-        recode.recode_rows(offsets, codes, new_codes, may_repeat, firsts[task], ends, items)
+        recode.recode_rows(offsets, np.asarray(codes, np.int32), new_codes, may_repeat, firsts[task], ends, items)
 
     run_tasks(rewrite, range(len(pieces)), threads, "sorting rows")
     return Canonical(new_offsets, items, kept_labels, counts[kept])

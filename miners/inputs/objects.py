@@ -43,7 +43,7 @@ _KEY_WORDS, _LONGEST_KEY_TEXT = 7, 48  # a key is a text's length plus one, and 
 _MANY_REFERENCES = 16
 _BY_ADDRESS, _BY_VALUE = -1, -2  # as the first word of a key, which for text is positive
 
-_ROWS_AHEAD = 8
+_ROWS_AHEAD, _CACHE_LINE = 8, 64
 _ENTRIES_PER_CALL = 2_000_000
 _MOST_RECENT_SLOTS = 1 << 16
 _SPARE_NUMBERS = 4096
@@ -119,9 +119,11 @@ def _read(address: int) -> int:
     return ctypes.c_ssize_t.from_address(address).value
 
 
-@compiled_as(
-    lambda address: types.void(_address), lambda context, builder, _, args: build_prefetch(context, builder, args[0])
-)
+def _build_expect(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    return build_prefetch(context, builder, builder.inttoptr(args[0], args[0].type.as_pointer()))
+
+
+@compiled_as(lambda address: types.void(_address), _build_expect)
 def _expect(address: int) -> None:
     """Start loading what lies there. Any address will do."""
 
@@ -133,7 +135,7 @@ def _expect_rows(baskets: int, row: int, known: KnownTypes) -> None:
     basket = _item(baskets, row + _ROWS_AHEAD, known)
     if _length(basket, known) > 0:
         _expect(_items(basket, known))
-        _expect(_items(basket, known) + 64)
+        _expect(_items(basket, known) + _CACHE_LINE)
 
 
 @helper

@@ -141,13 +141,14 @@ def extract_bits(word: np.uint64, mask: np.uint64) -> np.uint64:
 
 
 def build_prefetch(context: Any, builder: Any, address: Any) -> Any:
-    pointer = builder.inttoptr(address, cgutils.voidptr_t) if address.type == _I64 else address
+    pointer = builder.bitcast(address, cgutils.voidptr_t)
     call_llvm(builder, "llvm.prefetch.p0", ir.VoidType(), [pointer, _I32(0), _I32(3), _I32(1)])
     return context.get_dummy_value()
 
 
 def _build_prefetch_element(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    return build_prefetch(context, builder, element_address(context, builder, signature.args[0], *args, ir.IntType(8)))
+    address = element_address(context, builder, signature.args[0], args[0], args[1], ir.IntType(8))
+    return build_prefetch(context, builder, address)
 
 
 @compiled_as(lambda array, index: types.void(array, types.int64), _build_prefetch_element)

@@ -34,6 +34,19 @@ def lower_bound(values: Ints | Floats, start: int, stop: int, wanted: float) -> 
 
 
 @helper
+def near_lower_bound(values: Ints, start: int, stop: int, wanted: int) -> int:
+    """`lower_bound`, in steps that grow with its distance from `start` and not with the range.
+
+    >>> near_lower_bound([2, 4, 4, 7, 9], 1, 5, 8)
+    4
+    """
+    low, reach = start, 0
+    while start + reach < stop and values[unsigned(start + reach)] < wanted:
+        low, reach = start + reach + 1, 2 * reach + 1
+    return lower_bound(values, low, min(start + reach, stop), wanted)
+
+
+@helper
 def range_holds(values: Ints, start: int, stop: int, wanted: int) -> bool:
     """Whether the ascending `values[start:stop]` holds `wanted`."""
     position = lower_bound(values, start, stop, wanted)

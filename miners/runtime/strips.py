@@ -54,7 +54,7 @@ def _store(context: Any, builder: Any, kind: Any, array: Any, start: Any, strip:
 
 def _build_copy_below(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     strip = _load_first(context, builder, signature.args[0], *args[:3])
-    _store(context, builder, signature.args[4], *args[4:], strip)
+    _store(context, builder, signature.args[4], args[4], args[5], strip)
     is_below = builder.icmp_signed("<", strip, repeated(builder, args[3], _CODES))
     return builder.ctpop(builder.zext(builder.bitcast(is_below, ir.IntType(STRIP)), _I64))
 
@@ -74,7 +74,7 @@ def copy_below(source: Int32s, start: int, length: int, bound: int, target: Int3
 
 
 def _build_fill_strip(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    _store(context, builder, signature.args[0], *args[:2], repeated(builder, args[2], _CODES))
+    _store(context, builder, signature.args[0], args[0], args[1], repeated(builder, args[2], _CODES))
     return context.get_dummy_value()
 
 
@@ -100,7 +100,8 @@ def _exchanged(builder: Any, strip: Any, differences: list[int]) -> Any:
 def _build_sort_strip(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     """Batcher's bitonic network. To merge two runs, compare one with the other's mirror image, and then halve."""
     strip = _load_first(context, builder, signature.args[0], *args[:3])
-    _store(context, builder, signature.args[3], *args[3:], _exchanged(builder, strip, [1, 3, 1, 7, 2, 1, 15, 4, 2, 1]))
+    strip = _exchanged(builder, strip, [1, 3, 1, 7, 2, 1, 15, 4, 2, 1])
+    _store(context, builder, signature.args[3], args[3], args[4], strip)
     return context.get_dummy_value()
 
 

@@ -298,3 +298,17 @@ def test_adult_is_asked_about_once(mirror):
     n_values = Counter(label.partition("=")[0] for label in labels)
     assert (n_values["age"], n_values["fnlwgt"], n_values["workclass"]) == (4, 4, 8)
     assert "workclass=State-gov" in labels
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["1 2" + " -1 3" * 60 + " x\n", "a\tb\nd\td\n" + "a=b=c=d " * 60 + "x\tclass\n1\t2\n"],
+    ids=["spmf", "orange"],
+)
+def test_a_line_that_almost_fits_a_format_does_not_hang_the_reader(saved, text):
+    assert read(saved(text, "data.txt"), layout="baskets", header=None).n_items > 2
+
+
+@pytest.mark.parametrize("largest", [255, 256, 65_535, 65_536, 9_999_999, 10_000_000, 123_456_789_012])
+def test_item_numbers_of_any_size_keep_their_values(saved, largest):
+    assert rows(read(saved(f"1 {largest}\n" * 3 + "1 2 3\n", "data.dat")))[0] == {1, largest}

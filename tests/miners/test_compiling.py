@@ -13,7 +13,7 @@ from miners.runtime import intrinsics
 from miners.runtime.hashing import mix
 from miners.runtime.intrinsics import can_extract_bits, extract_bits, in_range, lowest_bit, popcount, unsigned
 from miners.runtime.jit import kernel
-from miners.runtime.sorting import lower_bound, sort_range
+from miners.runtime.sorting import lower_bound, near_lower_bound, sort_range
 
 
 @pytest.fixture
@@ -124,6 +124,7 @@ def test_sorting_and_searching(values, wanted):
     sort_range(array, 0, len(array))
     assert array.tolist() == sorted(values)
     assert lower_bound(array, 0, len(array), wanted) == np.searchsorted(array, wanted)
+    assert near_lower_bound(array, 0, len(array), wanted) == np.searchsorted(array, wanted)
 
 
 def test_a_kernel_may_not_return_an_array():

@@ -1,6 +1,7 @@
 import contextlib
 import inspect
 from collections import Counter
+from fractions import Fraction
 from math import comb
 
 import numpy as np
@@ -195,3 +196,16 @@ def test_a_glance_at_small_data_needs_no_shortcuts(monkeypatch):
     monkeypatch.setattr(root, "SMALL_WORK", 10**6)
     monkeypatch.setattr(cursor, "_new_shortcuts", None)
     assert miners.count_itemsets(rows, min_count=2, stop_above=1_000_000) == expected
+
+
+@pytest.mark.parametrize("huge", [10**400, Fraction(10**400, 3)], ids=["int", "fraction"])
+def test_a_threshold_beyond_the_floats_is_refused(huge):
+    with pytest.raises(miners.InputError, match="min_support is too large"):
+        miners.mine([["a"]], huge)
+
+
+@pytest.mark.parametrize("n_long_rows", [2, 20])
+def test_items_that_long_rows_share_and_that_each_have_a_row_of_their_own(n_long_rows):
+    rows = [range(600)] * n_long_rows + [[item] for item in range(600)] + [[]] * 20_000
+    closed = {frozenset(range(600)): n_long_rows} | {frozenset([item]): n_long_rows + 1 for item in range(600)}
+    assert miners.mine(rows, min_count=n_long_rows, kind="closed").to_dict() == closed

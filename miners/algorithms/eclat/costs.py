@@ -21,6 +21,8 @@ _PER_SET, _PER_SET_WORD = 14.0, 0.25  # of branching, with the building of the b
 _USUAL_SURVIVORS = 6  # of a node's candidates in a sparse database; each needs its bit set
 _MOST_PAIRED = 2048  # extensions, so that the triangle stays in the cache
 _FEWEST_TABLED = 3
+# In so few rows, most of many items have the same rows as another. Bit sets show that at once.
+_ROWS_OF_ALIKE_ITEMS = 16
 # At [k, n], how many subsets of k items have from 2 to n of them.
 _SUBSETS = np.cumsum([[math.comb(k, n) * (n > 1) for n in range(MOST_ITEMS + 2)] for k in range(MOST_ITEMS + 1)], 1)
 
@@ -31,6 +33,8 @@ def best_bit_sets(counts: Int32s, n_rows: int, row_length: float, all_or_none: b
 
     `row_length` is the mean number of entries that are read in a row, those of infrequent items included.
     """
+    if all_or_none and n_rows <= _ROWS_OF_ALIKE_ITEMS:
+        return len(counts), 0.0
     per_entry_before = _PER_ENTRY * row_length / max(_total(counts), 1)
     per_word = _PER_WORD if can_extract_bits() else _PER_WORD_WITHOUT_PEXT
     per_intersection = _PER_INTERSECTION + per_word * n_rows / 64

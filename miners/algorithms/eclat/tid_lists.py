@@ -20,7 +20,7 @@ from miners.algorithms.eclat.state import Problem, ProjectedDatabase, ReadRows, 
 from miners.runtime.arrays import Int32s
 from miners.runtime.intrinsics import lowest_bit, prefetch, unsigned
 from miners.runtime.jit import helper
-from miners.runtime.sorting import lower_bound, range_holds, sort_range
+from miners.runtime.sorting import lower_bound, near_lower_bound, range_holds, sort_range
 from miners.runtime.strips import STRIP, copy_below, fill_strip
 from miners.runtime.vectors import LANES, reaching, window
 from miners.structures.pair_counts import add_pairs, first_cell
@@ -33,13 +33,13 @@ _LENGTH_WORTH_A_TEST = 48  # shorter rows are read about as quickly as they are 
 @helper
 def has_larger_perfect(problem: Problem, tids: Int32s, item: int, extensions: Int32s) -> bool:
     """Whether long rows all hold one of the parent's `extensions` above `item`, without reading them through."""
-    offsets, items, shortest = problem.offsets, problem.items, tids[0]
-    for row in window(tids, 0, problem.min_count):
-        if offsets[row + 1] - offsets[row] < offsets[shortest + 1] - offsets[shortest]:
-            shortest = row
-    start, stop = offsets[shortest], offsets[shortest + 1]
-    if stop - start < _LENGTH_WORTH_A_TEST:
-        return False
+    offsets, items = problem.offsets, problem.items
+    start, stop = 0, len(items)  # of the shortest row
+    for row in tids:
+        if offsets[row + 1] - offsets[row] < stop - start:
+            start, stop = offsets[row], offsets[row + 1]
+        if stop - start < _LENGTH_WORTH_A_TEST:
+            return False
     for entry in range(lower_bound(items, start, stop, item) + 1, stop):
         larger, n_held = items[unsigned(entry)], 0
         if range_holds(extensions, 0, len(extensions), larger):
@@ -121,7 +121,9 @@ def list_candidates(
     for owner in window(read.long_rows, 0, n_long):
         start, stop = problem.offsets[tids[owner]], problem.offsets[tids[owner] + 1]
         for slot in range(unsigned(first), unsigned(end)):
-            if range_holds(problem.items, start, stop, own.items[slot]):
+            start = near_lower_bound(problem.items, start, stop, own.items[slot])
+            if start < stop and problem.items[unsigned(start)] == own.items[slot]:
+                start += 1
                 read.entries[unsigned(n_entries)] = own.items[slot]
                 read.owners[unsigned(n_entries)] = owner
                 n_entries += 1
