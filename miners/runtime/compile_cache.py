@@ -25,6 +25,7 @@ from miners.errors import MinersError
 from miners.runtime import progress
 
 _CHECKSUM_BYTES = 16
+_RUNTIME_SYMBOL = b"NRT_"  # begins the name of every function of Numba's runtime
 _OWN_IMPORT = re.compile(r"^from (miners[\w.]*) import (\([^)]*|[^#\n]*)", re.MULTILINE)
 
 _failures: list[str] = []  # why kernels were not saved
@@ -59,7 +60,8 @@ class _KernelCache:
                 stored = (folder / self._file_name(signature, context)).read_bytes()
                 checksum, packed = stored[:_CHECKSUM_BYTES], stored[_CHECKSUM_BYTES:]
                 if checksum == self._checksum(packed):
-                    rtsys.initialize(context)  # Numba's own cache loads all that compiling needs
+                    if _RUNTIME_SYMBOL in packed:  # Numba's own cache loads this, and all that compiling needs
+                        rtsys.initialize(context)
                     return CompileResult._rebuild(context, *pickle.loads(packed))
         progress.announce_compiling()
         return None

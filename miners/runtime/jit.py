@@ -17,8 +17,10 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 IS_COMPILED: bool = not numba.config.DISABLE_JIT
 
-_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-_HELPER_OPTIONS = {"_nrt": False, "no_cpython_wrapper": True, "forceinline": True, "pipeline_class": HelperCompiler}
+# Without Numba's runtime, compiled code cannot allocate. In exchange it counts no references, which costs two atomic
+# operations each time that an array gets a new name, and took up to two thirds of a search.
+_OPTIONS = {"nogil": True, "_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_HELPER_OPTIONS = {"no_cpython_wrapper": True, "forceinline": True, "pipeline_class": HelperCompiler}
 
 
 def kernel(function: Function) -> Function:
@@ -34,8 +36,7 @@ def kernel_with_gil(function: Function) -> Function:
 def helper(function: Function) -> Function:
     """Compile a function into the kernels that call it. Called from Python, it runs as Python.
 
-    It can neither allocate nor return a new array. In exchange it counts no references, which otherwise costs two
-    atomic operations for each array in each call, and it is inlined, so that passing a named tuple of arrays is free.
+    It is inlined, so that passing a named tuple of arrays is free.
     """
     plain: Any = _as_python(function)
     if IS_COMPILED:
@@ -56,12 +57,15 @@ register_model(_HelperType)(models.OpaqueModel)
 
 def _compiled(function: Function, options: dict[str, Any]) -> Function:
     # Numba runs Python code to return an array or a named tuple, and crashes if Ctrl-C is raised inside that code.
-    if not _is_plain(get_type_hints(function).get("return")):
+    hints = get_type_hints(function)
+    if not _is_plain(hints.get("return")):
         raise TypeError(
             f"the kernel {function.__name__} must return numbers alone: let it fill arrays that it is given"
         )
     if not IS_COMPILED:
         return _as_python(function)
+    if np.random.Generator in hints.values():  # only the runtime lets go of one after the call
+        options = options | {"_nrt": True}
     dispatcher = numba.njit(**options)(function)
     compile_cache.attach(dispatcher)
     return cast(Function, dispatcher)

@@ -32,8 +32,6 @@ def _build_window(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     array.data = builder.gep(array.data, [start])
     array.nitems = length
     array.shape = cgutils.pack_array(builder, [length])
-    if context.enable_nrt:
-        context.nrt.incref(builder, signature.return_type, array._getvalue())
     return array._getvalue()
 
 
