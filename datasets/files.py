@@ -7,6 +7,7 @@ import shutil
 import sys
 import tempfile
 import threading
+import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, BinaryIO, Self
@@ -95,15 +96,25 @@ class Draft:
             if size > self._checked_size:
                 self.expect(size)
                 self._checked_size = size + min(size // 10, _BYTES_BETWEEN_CHECKS)
-            self._write_behind.follow(self._size)
-            self._size = size
-            return self._file.write(data)
+                self._reserve()
+            started = time.thread_time()
+            n_written, self._size = self._file.write(data), size
+            self._write_behind.follow(size, time.thread_time() - started)
+            return n_written
+
+    def _reserve(self) -> None:
+        """Writing to blocks that were reserved together takes little more than half the time."""
+        if self._size > _BYTES_BETWEEN_CHECKS and hasattr(os, "posix_fallocate"):
+            with contextlib.suppress(OSError):
+                os.posix_fallocate(self._file.fileno(), self._size, self._checked_size - self._size)
 
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, error: object, *_: object) -> None:
         self._write_behind.wait()
+        if not error and self._size > _BYTES_BETWEEN_CHECKS:
+            self._file.truncate(self._size)  # what was reserved beyond it
 
     def tell(self) -> int:
         return self._size

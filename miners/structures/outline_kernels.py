@@ -165,6 +165,8 @@ def follow(listing: Words, path: Int64s) -> None:
         depth, item, _ = fields(listing[unsigned(position)])
         if depth <= wanted:
             path[depth - 1], wanted = item, depth - 1
+            if not wanted:
+                return
 
 
 class Destination(NamedTuple):

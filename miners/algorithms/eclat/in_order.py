@@ -2,6 +2,7 @@
 
 import itertools
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar
@@ -14,6 +15,7 @@ Piece = TypeVar("Piece")
 Output = TypeVar("Output")
 
 _BYTES_PER_ROUND, _MOST_BYTES_AHEAD = 8_000_000, 32_000_000
+_BYTES_PER_SECOND_OF_A_CALLER = 1e9  # about the most that can be written out
 _POLL_SECONDS = 0.05
 
 
@@ -21,6 +23,7 @@ def chained(streams: Sequence[Iterator[NDArray[Any]]], threads: int) -> Iterator
     """Like `itertools.chain`, while other threads draw on the later streams. At most `threads` are open at a time.
 
     The threads work in rounds, and none runs while the caller has an array. So the caller may stop at any point.
+    While arrays come faster than a caller can use them, there are no rounds: each is drawn when it is wanted.
 
     >>> import numpy as np
     >>> [array.item() for array in chained([map(np.array, [1, 2]), map(np.array, [3])], threads=2)]
@@ -28,7 +31,7 @@ def chained(streams: Sequence[Iterator[NDArray[Any]]], threads: int) -> Iterator
     """
     drawn: list[deque[NDArray[Any]]] = [deque() for _ in streams]
     unfinished, busy, lock = list(range(len(streams))), set[int](), threading.Lock()
-    n_bytes = [0] * len(streams)
+    n_bytes, keeps_up = [0] * len(streams), False
 
     def next_stream() -> int | None:
         """The earliest that no thread is drawing on, unless enough is ready or too much is waiting."""
@@ -37,28 +40,36 @@ def chained(streams: Sequence[Iterator[NDArray[Any]]], threads: int) -> Iterator
             return None
         return free if free == unfinished[0] or sum(n_bytes) < _MOST_BYTES_AHEAD else None
 
+    def draw_one(stream: int) -> None:
+        nonlocal keeps_up
+        started = time.thread_time()
+        array = next(streams[stream], None)
+        with lock:
+            busy.discard(stream)
+            if array is None:
+                unfinished.remove(stream)
+            else:
+                drawn[stream].append(array)
+                n_bytes[stream] += array.nbytes
+                keeps_up = array.nbytes > _BYTES_PER_SECOND_OF_A_CALLER * (time.thread_time() - started)
+
     def draw(_: int) -> None:
         while True:
             with lock:
                 if (stream := next_stream()) is None:
                     return
                 busy.add(stream)
-            array = next(streams[stream], None)
-            with lock:
-                busy.remove(stream)
-                if array is None:
-                    unfinished.remove(stream)
-                else:
-                    drawn[stream].append(array)
-                    n_bytes[stream] += array.nbytes
+            draw_one(stream)
 
     for stream, arrays in enumerate(drawn):
         while arrays or stream in unfinished:
-            if not arrays:
+            if arrays:
+                n_bytes[stream] -= arrays[0].nbytes
+                yield arrays.popleft()
+            elif keeps_up:
+                draw_one(stream)
+            else:
                 run_tasks(draw, range(threads), threads, "mining")
-                continue
-            n_bytes[stream] -= arrays[0].nbytes
-            yield arrays.popleft()
 
 
 def pipe(
