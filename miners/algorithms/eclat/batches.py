@@ -1,7 +1,7 @@
 """Results that are handed over while the search runs, so that they may be far larger than the memory.
 
-The search's records are cut into pieces at fixed numbers of sets. So the pieces, like their order, are the same for
-any number of threads.
+For batches, the search's records are cut into pieces at fixed numbers of sets. So the batches, like their order, are
+the same for any number of threads. FIMI's text is the same wherever it is cut.
 """
 
 import math

@@ -12,7 +12,7 @@ from miners.structures.prefixes.masks import MASK_ITEMS, below
 from miners.structures.prefixes.tally import Tally, take_frequent, tally_item, tally_mask
 from miners.structures.prefixes.trie import LOOK_AHEAD, Trie, label_range, label_starts, node_spans
 
-_USUAL_CLIMB = 6  # links, which may reach into the cache line before
+_LONG_CLIMB = 12  # links, which may reach into the two cache lines before
 
 
 class LinkedTree(NamedTuple):
@@ -72,9 +72,9 @@ def _expand(
 @helper
 def _expect_path(tree: LinkedTree, node: int) -> None:
     """Start loading the links of a later node, since in a large tree each path is a miss of the cache."""
-    link = tree.parent[unsigned(min(int(np.int64(node)) + 2 * LOOK_AHEAD, len(tree.parent) - 1))]
-    prefetch(tree.links, 2 * link)
-    prefetch(tree.links, 2 * (link - _USUAL_CLIMB))
+    link = tree.parent[unsigned(min(int(np.int64(node)) + 3 * LOOK_AHEAD, len(tree.parent) - 1))]
+    for climbed in range(0, _LONG_CLIMB + 1, _LONG_CLIMB // 2):
+        prefetch(tree.links, 2 * (link - climbed))
 
 
 @helper
