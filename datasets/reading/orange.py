@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from miners.datasets.reading.declared import DeclaredFile
 
 _TYPE = re.compile(r"[cdst]|continuous|discrete|string|text|time|basket", re.IGNORECASE)
-_ROLE = re.compile(r"(([cmiw]|class|meta|ignore|weight|[^\s=]+=\S+)( |$))*")
+_ROLE = re.compile(r"(([cmiw]|class|meta|ignore|weight|\S[^\s=]*=\S+)( |$))*")
 _WORDS = {"continuous", "discrete", "string", "class", "meta"}
 _NO_ITEMS = {"m", "i", "w", "meta", "ignore", "weight"}
 _MOST_HEADER_LINES = 12

@@ -312,3 +312,8 @@ def test_a_line_that_almost_fits_a_format_does_not_hang_the_reader(saved, text):
 @pytest.mark.parametrize("largest", [255, 256, 65_535, 65_536, 9_999_999, 10_000_000, 123_456_789_012])
 def test_item_numbers_of_any_size_keep_their_values(saved, largest):
     assert rows(read(saved(f"1 {largest}\n" * 3 + "1 2 3\n", "data.dat")))[0] == {1, largest}
+
+
+def test_ranges_between_spaces_are_items_and_no_sequence(saved):
+    data = read(saved("10 3-4\n11 3-4\n10 5-6 7-8\n12 1-2\n", "data.txt"))
+    assert rows(data)[:2] == [{"10", "3-4"}, {"11", "3-4"}]

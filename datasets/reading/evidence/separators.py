@@ -12,7 +12,8 @@ _QUOTED = re.compile(r'"[^"]*"')
 _LIST = re.compile(r"(?:^|(?<=[\t;,|: ]))(?:\[[^\]\n]*\]|\{[^}\n]*\}|\([^)\n]*\))(?=[\t ]*(?:[\t;,|]|$))", re.MULTILINE)
 _DECIMAL_COMMA = re.compile(r"\d,\d\d(?![\d,])")
 _ONLY_NUMBERS = re.compile(r"[\d \t-]*")
-_SPACED_NUMBERS = re.compile(r"\s*\d+ [\d :-]*\d\s*|\d+(:\d+){2}\s*")  # or SPMF's sequences and utilities
+# Also SPMF's sequences and utilities. A minus can match in only one way, or a near miss would take exponential time.
+_SPACED_NUMBERS = re.compile(r"\s*\d+ (?:[\d :]| -(?!\d)|-\d)*(?: -)?\d\s*|\d+(:\d+){2}\s*")
 
 
 def possible_dialects(lines: list[str], format: str | None, given: str | None) -> list[Dialect]:
