@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from miners.datasets.export.numbers import FRACTION_BITS, LONGEST_NUMBER, append_float, append_integer
+from miners.datasets.export.numbers import FRACTION_BITS, LONGEST_NUMBER, append_float
 from miners.runtime.arrays import Bytes, Int32s, Int64s, Ints
+from miners.runtime.digits import append_integer
 from miners.runtime.hashing import SPREAD
 from miners.runtime.intrinsics import load_word, store_word, unsigned
 from miners.runtime.jit import helper, kernel

@@ -1,4 +1,4 @@
-"""Writing numbers as text inside kernels.
+"""Writing floats as text inside kernels.
 
 A float gets the fewest digits that read back as the same float, as in Python's `repr`, by Raffaello Giulietti's
 method, Schubfach. With Arrow's cast in its place, even of distinct values only, rules took twice as long to write.
@@ -13,17 +13,16 @@ from llvmlite import ir
 from numba import types
 
 from miners.runtime.arrays import Bytes
+from miners.runtime.digits import TENS, append_integer, n_digits, put_digits
 from miners.runtime.intrinsics import compiled_as, unsigned
 from miners.runtime.jit import helper
 
 LONGEST_NUMBER = len("-0.0000012345678901234567")
 FRACTION_BITS = 52
 
-_ZERO, _POINT, _MINUS, _PLUS, _EXPONENT = b"0.-+e"
-_TEN = np.uint64(10)
+_POINT, _MINUS, _PLUS, _EXPONENT = b".-+e"
 _LOWEST_POWER, _HIGHEST_POWER = -292, 324
 _PLAIN_FROM, _PLAIN_BELOW = -6, 10  # a number outside these powers of ten is written with an exponent
-_TENS = 10 ** np.arange(19, dtype=np.int64)
 
 
 @helper
@@ -84,33 +83,6 @@ def _shortest_decimal(bits: int) -> tuple[int, int]:
 
 
 @helper
-def _n_digits(number: int) -> int:
-    size = 15 if number >= _TENS[14] else 1
-    while size < len(_TENS) and number >= _TENS[size]:
-        size += 1
-    return size
-
-
-@helper
-def _put_digits(number: int, size: int, text: Bytes, start: int) -> int:
-    """Write the last `size` digits of a number, with leading zeros. Returns the number without them."""
-    left = np.uint64(number)
-    for position in range(start + size - 1, start - 1, -1):
-        text[unsigned(position)] = np.uint64(_ZERO) + left % _TEN
-        left //= _TEN
-    return np.int64(left)  # type: ignore[return-value]
-
-
-@helper
-def append_integer(number: int, text: Bytes, end: int) -> int:
-    """Write a number above −2**63 at `text[end:]`, and return the new end."""
-    text[unsigned(end)] = _MINUS
-    start, size = end + 1 if number < 0 else end, _n_digits(abs(number))
-    _put_digits(abs(number), size, text, start)
-    return start + size
-
-
-@helper
 def append_float(bits: int, text: Bytes, end: int) -> int:
     """Write the finite float that has these bits, never as a reader would write an integer. Returns the new end.
 
@@ -123,16 +95,16 @@ def append_float(bits: int, text: Bytes, end: int) -> int:
     digits, power = _shortest_decimal(magnitude) if magnitude else (0, 0)
     while digits and digits % 10 == 0:
         digits, power = digits // 10, power + 1
-    size = _n_digits(digits)
+    size = n_digits(digits)
     leading_power = power + size - 1
     is_plain = _PLAIN_FROM <= leading_power < _PLAIN_BELOW
     if not is_plain:
         before, after = 1, size - 1
     elif power >= 0:
-        digits, before, after = digits * _TENS[power + 1], leading_power + 1, 1
+        digits, before, after = digits * TENS[power + 1], leading_power + 1, 1
     else:
         before, after = max(leading_power + 1, 1), -power
-    _put_digits(_put_digits(digits, after, text, start + before + 1), before, text, start)
+    put_digits(put_digits(digits, after, text, start + before + 1), before, text, start)
     text[unsigned(start + before)] = _POINT
     stop = start + before + (after + 1 if after else 0)
     if is_plain:

@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from miners.runtime.arrays import Bytes, Int64s, Ints, Words
+from miners.runtime.digits import append_integer
 from miners.runtime.intrinsics import load_word, store_word, unsigned
 from miners.runtime.jit import helper, kernel
 from miners.structures.outline_kernels import fields
@@ -21,7 +22,7 @@ _SPARE_BYTES = 96  # after a line's items: for its count, and for copies that ru
 
 _WORDS_AT_ONCE = 6
 _TABLED_COUNTS = 10**5  # with its brackets and the line's end, a smaller count fits a word
-_ZERO, _OPENING, _CLOSING, _NEWLINE = b"0()\n"
+_OPENING, _CLOSING, _NEWLINE = b"()\n"
 
 
 class Spelling(NamedTuple):
@@ -63,15 +64,10 @@ def _put_item(spelling: Spelling, item: int, text: Bytes, end: int) -> int:
 
 @helper
 def _spell_ending(count: int, text: Bytes, end: int) -> int:
-    n_digits, limit = 1, 10
-    while count >= limit:
-        n_digits, limit = n_digits + 1, 10 * limit
     text[unsigned(end)] = _OPENING
-    for place in range(n_digits):
-        text[unsigned(end + n_digits - place)] = _ZERO + count % 10
-        count //= 10
-    text[unsigned(end + n_digits + 1)], text[unsigned(end + n_digits + 2)] = _CLOSING, _NEWLINE
-    return end + n_digits + 3
+    stop = append_integer(count, text, end + 1)
+    text[unsigned(stop)], text[unsigned(stop + 1)] = _CLOSING, _NEWLINE
+    return stop + 2
 
 
 @helper

@@ -12,6 +12,7 @@ from miners.runtime.jit import helper
 from miners.runtime.vectors import LANES, reaching, window
 from miners.structures.bit_sets import PLAN_WORDS, count_common, intersect, pack, packing_cost, plan_packing
 from miners.structures.pair_counts import first_cell
+from miners.structures.prefixes.masks import below
 
 PACKING_WORDS = 2 + PLAN_WORDS  # of scratch space for each word of a bit set
 
@@ -23,7 +24,7 @@ def list_smaller(source: Store, parent: ProjectedDatabase, branch: int, min_coun
     if parent.n_pairs:
         first_pair = parent.first_tid + first_cell(branch)
         for block in range((branch - 1) & -LANES, -1, -LANES):
-            frequent = reaching(source.tids, first_pair + block, min_count, 0) & _first_lanes(branch - block)
+            frequent = reaching(source.tids, first_pair + block, min_count, 0) & below(branch - block)
             start -= popcount(frequent)
             for slot in range(unsigned(start), unsigned(start + popcount(frequent))):
                 own.places[slot] = position = block + lowest_bit(frequent)
@@ -40,11 +41,6 @@ def list_smaller(source: Store, parent: ProjectedDatabase, branch: int, min_coun
         own.items[slot], own.counts[slot], own.places[slot] = items[unsigned(position)], count, position
         start -= count >= min_count
     return start
-
-
-@helper
-def _first_lanes(n_lanes: int) -> np.uint64:
-    return ~np.uint64(0) >> np.uint64(max(LANES - n_lanes, 0))
 
 
 @helper
